@@ -4,18 +4,18 @@ from typing import Any
 from django import forms
 
 from analysis.models import DataSet
-from analysis.nma.catalogue import MODELS
-from analysis.nma.fitting import DEFAULT_SEED
-from analysis.nma.heterogeneity import TURNER
-from analysis.nma.plan import Plan
-from analysis.nma.scenarios import Scenario
-from analysis.studies.layouts import ROLES, SHAPES, Mapping, numbered
-from priors.methods.priorset import Normal
-from reviews.fields import Form, NameField, NumberField
-from reviews.measures import Measure
+from filedrawer.analysing.plan import Plan
+from filedrawer.analysing.scenarios import Scenario
+from filedrawer.engines.heterogeneity import TURNER
+from filedrawer.measures import Measure
+from filedrawer.models.fitting import DEFAULT_SEED
+from filedrawer.models.registry import MODELS
+from filedrawer.names import fold
+from filedrawer.panel.priorset import Normal
+from filedrawer.studies.layouts import ROLES, SHAPES, Mapping, numbered
+from filedrawer_web.fields import Form, NameField, NumberField
+from filedrawer_web.pages import errors_on
 from reviews.models import Review
-from reviews.names import fold
-from reviews.web import errors_on
 
 
 def _choices(names: Sequence[str], blank: str) -> list[tuple[str, str]]:

@@ -6,15 +6,15 @@ import msgspec
 from django.db import models
 from django.utils import timezone
 
-from analysis.nma.plan import Plan
-from analysis.nma.scenarios import Scenario
-from analysis.studies.layouts import Mapping
-from analysis.studies.network import Network
-from analysis.studies.reader import Reading
 from elicitation.models import Expert
+from filedrawer import limits
+from filedrawer.analysing.plan import Plan
+from filedrawer.analysing.scenarios import Scenario
+from filedrawer.measures import Better
+from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.network import Network
+from filedrawer.studies.reader import Reading
 from priors.models import FrozenSet
-from reviews import limits
-from reviews.measures import Better
 from reviews.models import Review
 
 

@@ -18,13 +18,13 @@ from django.tasks import task
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from analysis.exports.report.blocks import About, Source
-from analysis.exports.report.methods import installed_versions
 from analysis.models import DataSet, ExpertResult, Piece, Run, encode
-from analysis.nma.panel_checks import Influence, influences
-from analysis.nma.plan import Analysis, Part, Plan, steps
-from analysis.nma.result import Fit
 from elicitation.models import Expert
+from filedrawer.analysing.plan import Analysis, Part, Plan, steps
+from filedrawer.checks.influence import Influence, influences
+from filedrawer.models.result import Fit
+from filedrawer.report.blocks import About, Source
+from filedrawer.report.methods import installed_versions
 from priors.desk import frozen_panel
 from priors.models import FrozenSet
 from reviews.models import Review

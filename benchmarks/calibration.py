@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
-from analysis.nma.fitting import Fitter, fit
 from benchmarks.measuring import ANTIDEPRESSANTS, DATA, FDA, heading, row
 from benchmarks.simulate import MECHANISMS, grids, simulate
-from priors.methods.priorset import read_priors
+from filedrawer.models.fitting import Fitter, fit
+from filedrawer.panel.priorset import read_priors
 
 PANELS = {"accurate": 1.0, "half": 0.5, "double": 2.0}
 WITHOUT_PANEL = (("standard", None), ("frequentist", None), ("regression", "smallest-se"), ("regression", "zero-se"))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from analysis.studies.network import Network
-from analysis.studies.reader import read_studies
-from priors.methods.priorset import MissingStudies, PriorSet, read_priors
+from filedrawer.panel.priorset import MissingStudies, PriorSet, read_priors
+from filedrawer.studies.network import Network
+from filedrawer.studies.reader import read_studies
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("FILEDRAWER_REFERENCE_DATA", ROOT.parent / "shared" / "data"))

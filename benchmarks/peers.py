@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.exports.bundle import write_files
-from analysis.exports.folders import export_files
-from analysis.nma.fitting import Fitter
+from filedrawer.exports.folders import export_files
+from filedrawer.models.fitting import Fitter
+from filedrawer.report.bundle import write_files
 
 CORES = 2
 _JAGS = """

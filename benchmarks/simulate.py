@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from analysis.studies.network import Network, Study, connected_parts
-from priors.methods import part_a
-from priors.methods.priorset import BetaPriors, MissingStudies, Percentiles, PriorSet, Publication
-from reviews.measures import Array, Better, Measure, contrast_variance
+from filedrawer.measures import Array, Better, Measure, contrast_variance
+from filedrawer.panel import part_a
+from filedrawer.panel.priorset import BetaPriors, MissingStudies, Percentiles, PriorSet, Publication
+from filedrawer.studies.network import Network, Study, connected_parts
 
 SIZES = (40, 70, 100, 150, 250, 400)
 EFFECTS = tuple(np.round(np.arange(-0.7, 1, 0.15), 2).tolist())

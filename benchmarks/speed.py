@@ -5,9 +5,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from analysis.nma.fitting import Fitter, fit
-from analysis.nma.plan import Plan, steps
-from analysis.nma.result import ENOUGH_ESS
 from benchmarks import peers
 from benchmarks.measuring import (
     ANTIDEPRESSANTS,
@@ -21,6 +18,9 @@ from benchmarks.measuring import (
     timed,
 )
 from benchmarks.simulate import as_csv, simulate
+from filedrawer.analysing.plan import Plan, steps
+from filedrawer.models.fitting import Fitter, fit
+from filedrawer.models.result import ENOUGH_ESS
 
 MODELS = ("standard", "regression", "copas", "logistic-selection")
 

@@ -8,13 +8,13 @@ from django.db import transaction
 
 from elicitation.answering import add_expert, lock
 from elicitation.models import STANDING, Response, Survey, key_of
-from elicitation.questionnaire import Answers, Page, Question, Questionnaire, total_for
-from reviews import limits
-from reviews.errors import InputError
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.names import fold, listed
+from filedrawer.numbers import Notation, is_blank, read_percent
+from filedrawer.panel.questionnaire import Answers, Page, Question, Questionnaire, total_for
+from filedrawer.sheets import Sheet, read_sheet, write_csv
 from reviews.models import new_token
-from reviews.names import fold, listed
-from reviews.numbers import Notation, is_blank, read_percent
-from reviews.sheets import Sheet, read_sheet, write_csv
 
 COLUMNS = {
     "expert": "Who answered (a code, not a name)",

@@ -10,9 +10,9 @@ from django.http import Http404
 from django.urls import reverse
 
 from elicitation.models import Expert, Invitation, Response, Survey, key_of, new_code
-from elicitation.questionnaire import Answers, Page, total_for
-from reviews import limits
-from reviews.errors import InputError
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.panel.questionnaire import Answers, Page, total_for
 
 
 class Closed(Exception):

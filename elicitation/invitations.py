@@ -13,10 +13,10 @@ from django.utils import timezone
 
 from elicitation.answering import lock
 from elicitation.models import Invitation, Survey
-from reviews import limits
-from reviews.errors import InputError
-from reviews.names import tidy
-from reviews.web import absolute
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.names import tidy
+from filedrawer_web.pages import absolute
 
 Mail = Invitation.Mail
 _AFTER_ADDRESS = re.compile(r"@[^\s<>,;]*>?[\s,;]*")

@@ -10,9 +10,9 @@ from functools import cached_property
 from django.db import models
 from django.db.models.functions import Coalesce
 
-from elicitation.questionnaire import Questionnaire
-from reviews import limits
-from reviews.measures import Better, Outcome
+from filedrawer import limits
+from filedrawer.measures import Better, Outcome
+from filedrawer.panel.questionnaire import Questionnaire
 from reviews.models import Review, new_token
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from django import forms
 
-from elicitation.questionnaire import UNKNOWN, Answers, Page, Questionnaire, total_for
-from reviews import limits
-from reviews.fields import Form, NumberField, PercentField, TextField
-from reviews.names import counted
+from filedrawer import limits
+from filedrawer.names import counted
+from filedrawer.panel.questionnaire import UNKNOWN, Answers, Page, Questionnaire, total_for
+from filedrawer_web.fields import Form, NumberField, PercentField, TextField
 
 _REASON_LENGTH = 2000
 

@@ -5,9 +5,9 @@ from django.template.loader import render_to_string
 
 from elicitation.answering import hold_answers
 from elicitation.models import Survey
-from elicitation.questionnaire import DEFAULT_SIZES, default_effects
-from reviews.errors import InputError
-from reviews.measures import Better
+from filedrawer.errors import InputError
+from filedrawer.measures import Better
+from filedrawer.panel.questionnaire import DEFAULT_SIZES, default_effects
 from reviews.models import Review, new_token
 
 _OWN_QUESTIONS = 4

@@ -5,9 +5,9 @@ from django.core.exceptions import ValidationError
 
 from elicitation.answer_sheets import COLUMNS
 from elicitation.models import Survey
-from reviews import limits
-from reviews.fields import Form, LinesField, NameField, NumbersField, TextField
-from reviews.sheets import Sheet
+from filedrawer import limits
+from filedrawer.sheets import Sheet
+from filedrawer_web.fields import Form, LinesField, NameField, NumbersField, TextField
 
 _SHARED = [f"Shared question {letter}" for letter in "ABCDEF"]
 _GROUPS = [

@@ -1,17 +1,17 @@
 """Filedrawer from Python, with no Django settings and no database. docs/analysing.md has examples."""
 
-from analysis.exports.bundle import write_report
-from analysis.exports.report.blocks import About
-from analysis.exports.statements import statements
-from analysis.nma.fitting import fit
-from analysis.nma.plan import Analysis, analyse
-from analysis.nma.result import Fit
-from analysis.nma.scenarios import Scenario
-from analysis.studies.layouts import Mapping
-from analysis.studies.network import Network, Study
-from analysis.studies.reader import read_studies
-from priors.methods.priorset import MissingStudies, Normal, PriorSet, read_priors
-from reviews.errors import InputError
+from filedrawer.analysing.plan import Analysis, analyse
+from filedrawer.analysing.scenarios import Scenario
+from filedrawer.errors import InputError
+from filedrawer.exports.statements import statements
+from filedrawer.models.fitting import fit
+from filedrawer.models.result import Fit
+from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet, read_priors
+from filedrawer.report.blocks import About
+from filedrawer.report.bundle import write_report
+from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.network import Network, Study
+from filedrawer.studies.reader import read_studies
 
 __all__ = [
     "About",

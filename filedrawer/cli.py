@@ -6,7 +6,7 @@ import os
 import sys
 from importlib.metadata import version
 
-from reviews.errors import InputError
+from filedrawer.errors import InputError
 
 _SITE_COMMANDS = {
     "demo": "load the example review and serve it on this computer",
@@ -95,7 +95,7 @@ def parser() -> argparse.ArgumentParser:
 
 def _site_command(arguments: list[str]) -> int:
     """Settings come from the environment, so a site with no public address is given its local one here."""
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "filedrawer.settings")
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "filedrawer_site.settings")
     peek = argparse.ArgumentParser(prog=f"filedrawer {arguments[0]}", add_help=False)
     peek.add_argument(
         "--port", type=int, default="8000" if arguments[0] == "demo" else os.environ.get("FILEDRAWER_PORT", "8000")

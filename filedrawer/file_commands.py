@@ -3,17 +3,18 @@
 import sys
 from argparse import Namespace
 
-from analysis.exports import bundle, folders, statements, tables
-from analysis.exports.report.blocks import About, Source
-from analysis.exports.report.terminal import terminal
-from analysis.nma.plan import Analysis, Plan, steps
-from analysis.nma.scenarios import scenarios_from_json
-from analysis.studies.layouts import Mapping, UnclearColumns
-from analysis.studies.reader import read_studies
-from priors.methods.priorset import read_priors
-from reviews.errors import InputError
-from reviews.names import tidy
-from reviews.sheets import read_file
+from filedrawer.analysing.plan import Analysis, Plan, steps
+from filedrawer.analysing.scenarios import scenarios_from_json
+from filedrawer.errors import InputError
+from filedrawer.exports import folders, statements, tables
+from filedrawer.names import tidy
+from filedrawer.panel.priorset import read_priors
+from filedrawer.report import bundle
+from filedrawer.report.blocks import About, Source
+from filedrawer.report.terminal import terminal
+from filedrawer.sheets import read_file
+from filedrawer.studies.layouts import Mapping, UnclearColumns
+from filedrawer.studies.reader import read_studies
 
 
 def _say(text: str) -> None:

@@ -14,15 +14,15 @@ from django.db.models.functions import Cast
 
 from elicitation.answering import hold_answers
 from elicitation.models import STANDING, Expert, Response, Survey
-from elicitation.questionnaire import Answers
-from priors.methods.panel import Panel
-from priors.methods.priorset import PriorSet
-from priors.methods.record import Adjustment, PanelRecord
+from filedrawer.errors import InputError
+from filedrawer.measures import Array
+from filedrawer.names import fold, listed
+from filedrawer.panel.pooling import Panel
+from filedrawer.panel.priorset import PriorSet
+from filedrawer.panel.questionnaire import Answers
+from filedrawer.panel.record import Adjustment, PanelRecord
 from priors.models import Contribution, Decision, FrozenSet, Rules
-from reviews.errors import InputError
-from reviews.measures import Array
 from reviews.models import Review
-from reviews.names import fold, listed
 
 
 class Member(NamedTuple):

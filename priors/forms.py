@@ -2,14 +2,14 @@ from typing import Any
 
 from django import forms
 
-from priors.methods import part_a
-from priors.methods.priorset import BetaPriors, Percentiles, PriorSet, Publication
-from reviews import limits
-from reviews.errors import InputError
-from reviews.fields import Form, NumberField, PercentField, TextField, UploadField
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.numbers import read_percent
+from filedrawer.panel import part_a
+from filedrawer.panel.priorset import BetaPriors, Percentiles, PriorSet, Publication
+from filedrawer_web.fields import Form, NumberField, PercentField, TextField, UploadField
+from filedrawer_web.pages import errors_on
 from reviews.models import Review
-from reviews.numbers import read_percent
-from reviews.web import errors_on
 
 
 class DecisionForm(Form):

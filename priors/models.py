@@ -6,8 +6,8 @@ from django.db import models
 from django.utils import timezone
 
 from elicitation.models import Expert, Survey
-from priors.methods.priorset import PriorSet
-from priors.methods.record import PanelRecord, Provenance
+from filedrawer.panel.priorset import PriorSet
+from filedrawer.panel.record import PanelRecord, Provenance
 from reviews.models import Review
 
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from elicitation.questionnaire import Question
+from filedrawer.measures import Measure, short
+from filedrawer.panel import part_a
+from filedrawer.panel.flags import priors_of
+from filedrawer.panel.part_b import NormalPrior, conflate, working
+from filedrawer.panel.pooling import Panel
+from filedrawer.panel.priorset import MissingStudies, Percentiles, PriorSet, covered
+from filedrawer.panel.questionnaire import Question
 from priors.desk import Desk
-from priors.methods import part_a
-from priors.methods.flags import priors_of
-from priors.methods.panel import Panel
-from priors.methods.part_b import NormalPrior, conflate, working
-from priors.methods.priorset import MissingStudies, Percentiles, PriorSet, covered
-from reviews.measures import Measure, short
 
 type Table = dict[str, Any]
 

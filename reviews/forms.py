@@ -3,12 +3,12 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from reviews import limits
-from reviews.fields import Form, LinesField, NameField, NumberField, PercentField
-from reviews.measures import Measure
+from filedrawer import limits
+from filedrawer.measures import Measure
+from filedrawer.names import fold, listed
+from filedrawer_web.fields import Form, LinesField, NameField, NumberField, PercentField
+from filedrawer_web.pages import errors_on
 from reviews.models import Review, Role
-from reviews.names import fold, listed
-from reviews.web import errors_on
 
 
 class ReviewForm(Form):

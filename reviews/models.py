@@ -4,8 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from reviews import limits
-from reviews.measures import Better, Measure, Outcome
+from filedrawer import limits
+from filedrawer.measures import Better, Measure, Outcome
 
 
 def new_token() -> str:

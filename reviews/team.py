@@ -15,13 +15,13 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from accounts.tasks import send_message
+from accounts.users import sign_in_as
+from filedrawer_web.fields import Form
+from filedrawer_web.pages import absolute, form_page, notice, posted
 from reviews.access import team
-from reviews.accounts import sign_in_as
-from reviews.fields import Form
 from reviews.forms import InviteMemberForm
 from reviews.models import Member, Review, Role, TeamInvitation
-from reviews.tasks import send_message
-from reviews.web import absolute, form_page, notice, posted
 
 INVITATION_LASTS = timedelta(days=14)
 

@@ -1,16 +1,9 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from reviews import accounts, team, views
+from reviews import team, views
 
 urlpatterns = [
     path("", views.index, name="reviews"),
-    path("sign-in/", accounts.sign_in, name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("enter/<int:user_id>/<slug:token>/", accounts.enter, name="enter"),
-    path("password/", accounts.password, name="password"),
-    path("password/forgotten/", accounts.forgotten, name="forgotten"),
-    path("reset/<slug:uidb64>/<slug:token>/", accounts.reset_confirm, name="reset"),
     path("join/<slug:token>/", team.join, name="join"),
     path("reviews/new/", views.create, name="new-review"),
     path("reviews/<int:review_id>/settings/", views.edit, name="settings"),

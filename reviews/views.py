@@ -7,10 +7,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from filedrawer_web.pages import form_page, posted
 from reviews.access import team
 from reviews.forms import DeleteForm, ReviewForm
 from reviews.models import Member, Review, Role
-from reviews.web import form_page, posted
 
 
 @login_required

@@ -4,7 +4,7 @@ import pytest
 from django.core.cache import caches
 from hypothesis import HealthCheck, settings
 
-from reviews.accounts import account
+from accounts.users import account
 from reviews.models import Role
 from tests import making
 
@@ -58,3 +58,11 @@ def outsider(db, client):
     visitor = type(client)()
     visitor.force_login(account("outsider@example.org"), making.BACKEND)
     return visitor
+
+
+@pytest.fixture
+def user(db):
+    made = account("Someone@Example.org")
+    made.set_password(making.PASSWORD)
+    made.save()
+    return made

@@ -1,19 +1,20 @@
 """Simulated reviews, panels and runs for tests of the site."""
 
+from accounts.users import account
 from analysis.models import encode
-from analysis.nma.plan import Plan
 from analysis.runs import start_run, work_on
-from analysis.studies.layouts import Mapping
-from analysis.studies.reader import interpret, open_sheet
 from elicitation.answer_sheets import import_answers
 from elicitation.answering import Sitting
 from elicitation.invitations import invite
 from elicitation.surveys import open_survey, survey_of
+from filedrawer.analysing.plan import Plan
+from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.reader import interpret, open_sheet
 from priors.desk import freeze_panel
-from reviews.accounts import account
 from reviews.models import Review, Role
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
+PASSWORD = "a long enough phrase"
 STUDIES = """study,treatment,comparator,effect,se
 Simulated 1,A,Placebo,-0.50,0.25
 Simulated 2,A,Placebo,-0.30,0.15

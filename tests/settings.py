@@ -11,6 +11,6 @@ os.environ["DATABASE_URL"] = os.environ.get("FILEDRAWER_TEST_DATABASE_URL", "")
 for name in ("FILEDRAWER_SMTP_URL", "FILEDRAWER_SECRET_KEY"):
     os.environ.pop(name, None)
 
-from filedrawer.settings import *  # noqa: E402, F403
+from filedrawer_site.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from analysis.exports import bundle, tables
-from analysis.exports.folders import EXPORTS, export_files
-from analysis.exports.rendering import zipped
-from analysis.exports.statements import TARGETS, priors_csv, statements
 from analysis.runs import about_run, load_analysis
 from analysis.views.results import finished_run, fit_named
+from filedrawer.exports import tables
+from filedrawer.exports.folders import EXPORTS, export_files
+from filedrawer.exports.rendering import zipped
+from filedrawer.exports.statements import TARGETS, priors_csv, statements
+from filedrawer.report import bundle
+from filedrawer_web.pages import download
 from reviews.access import team
 from reviews.models import Review
-from reviews.web import download
 
 
 @team()

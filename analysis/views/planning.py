@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404, redirect
 from analysis.forms import RunForm, ScenarioForm
 from analysis.models import DataSet, SavedScenario, encode
 from analysis.runs import start_run
-from reviews import limits
+from filedrawer import limits
+from filedrawer_web.pages import errors_on, form_page, posted
 from reviews.access import team
 from reviews.models import Review, Role
-from reviews.web import errors_on, form_page, posted
 
 
 def saved_data(review: Review) -> QuerySet[DataSet]:

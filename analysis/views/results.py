@@ -8,19 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from analysis.exports.folders import EXPORTS
-from analysis.exports.report import html
-from analysis.exports.report.outline import fit_outline, glance, outline
-from analysis.exports.tables import slug
-from analysis.figures.catalogue import Picture, pictures
 from analysis.models import Run
-from analysis.nma.plan import Analysis
-from analysis.nma.result import Fit
 from analysis.runs import about_run, cancel_run, load_analysis
+from filedrawer.analysing.plan import Analysis
+from filedrawer.exports.folders import EXPORTS
+from filedrawer.exports.tables import slug
+from filedrawer.figures.catalogue import Picture, pictures
+from filedrawer.models.result import Fit
+from filedrawer.plotting import CONTENT_TYPES
+from filedrawer.report import html
+from filedrawer.report.outline import fit_outline, glance, outline
+from filedrawer_web.pages import serves_figures
 from reviews.access import team
 from reviews.models import Review, Role
-from reviews.plotting import CONTENT_TYPES
-from reviews.web import serves_figures
 
 
 def finished_run(review: Review, number: int) -> Run:

@@ -9,21 +9,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from msgspec.structs import replace
 
-from analysis.exports.report.blocks import Source
-from analysis.figures.catalogue import network_picture
 from analysis.forms import MappingForm
 from analysis.models import DataSet, encode, network_of
-from analysis.studies.blank_sheets import blank_sheet, layouts_for
-from analysis.studies.layouts import Mapping, UnclearColumns
-from analysis.studies.network import Network
-from analysis.studies.reader import Reading, interpret, open_sheet
-from reviews import limits
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.figures.catalogue import network_picture
+from filedrawer.names import fold, tidy
+from filedrawer.report.blocks import Source
+from filedrawer.studies.blank_sheets import blank_sheet, layouts_for
+from filedrawer.studies.layouts import Mapping, UnclearColumns
+from filedrawer.studies.network import Network
+from filedrawer.studies.reader import Reading, interpret, open_sheet
+from filedrawer_web.fields import SheetForm
+from filedrawer_web.pages import download, form_page, posted, serves_figures
 from reviews.access import team
-from reviews.errors import InputError
-from reviews.fields import SheetForm
 from reviews.models import Review, Role
-from reviews.names import fold, tidy
-from reviews.web import download, form_page, posted, serves_figures
 
 _SAMPLES = 6
 

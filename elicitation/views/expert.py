@@ -17,9 +17,9 @@ from elicitation.models import Survey, key_of
 from elicitation.page_forms import ConsentForm, OpenConsentForm
 from elicitation.surveys import survey_of
 from elicitation.views.question import question_page, show
+from filedrawer_web.pages import errors_on, notice, over_limit, posted
 from reviews.access import team
 from reviews.models import Review, new_token
-from reviews.web import errors_on, notice, over_limit, posted
 
 STARTS_AN_HOUR = 300
 """From one address: enough for a hospital behind one, and it limits only starting, never answering."""

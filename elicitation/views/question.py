@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 
 from elicitation.answering import Sitting
 from elicitation.page_forms import FORMS, PageForm
-from elicitation.questionnaire import UNKNOWN, Page
-from reviews.web import posted
+from filedrawer.panel.questionnaire import UNKNOWN, Page
+from filedrawer_web.pages import posted
 
 _LONGEST_DRAFT = 4000
 _NEW_ROUND = "A new round has opened since you loaded this page, so it was not saved. Look again, then continue."

@@ -17,13 +17,13 @@ from elicitation.answering import erase, lock
 from elicitation.models import Invitation, Survey
 from elicitation.tasks import queue_mail
 from elicitation.team_forms import ColumnsForm, LabelForm, PeopleForm, SurveyForm
+from filedrawer.errors import InputError
+from filedrawer.names import counted
+from filedrawer.sheets import write_csv
+from filedrawer_web.fields import SheetForm
+from filedrawer_web.pages import absolute, download, errors_on, form_page, posted
 from reviews.access import team
-from reviews.errors import InputError
-from reviews.fields import SheetForm
 from reviews.models import Review, Role, new_token
-from reviews.names import counted
-from reviews.sheets import write_csv
-from reviews.web import absolute, download, errors_on, form_page, posted
 
 
 @team()

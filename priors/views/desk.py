@@ -12,19 +12,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from elicitation.models import Expert, Survey
 from elicitation.surveys import open_next_round
+from filedrawer import plotting
+from filedrawer.measures import short
+from filedrawer.panel.flags import flag, priors_of
+from filedrawer.panel.part_b import NormalPrior
+from filedrawer.panel.priorset import Percentiles
+from filedrawer_web.fields import Form
+from filedrawer_web.pages import form_page, posted, serves_figures
 from priors import tables
 from priors.desk import Desk, quartile_feedback
 from priors.forms import DecisionForm, RulesForm
-from priors.methods.flags import flag, priors_of
-from priors.methods.part_b import NormalPrior
-from priors.methods.priorset import Percentiles
 from priors.models import Decision, Rules
-from reviews import plotting
 from reviews.access import team
-from reviews.fields import Form
-from reviews.measures import short
 from reviews.models import Review, Role
-from reviews.web import form_page, posted, serves_figures
 
 _PAGE = 50
 
@@ -111,7 +111,7 @@ def comparison(request: HttpRequest, review: Review, number: int) -> HttpRespons
 @team()
 @serves_figures
 def figure(request: HttpRequest, review: Review, name: str, number: int) -> HttpResponse:
-    from priors.methods import charts
+    from filedrawer.figures import desk as charts
 
     desk = desk_of(request, review)
     q, panel = _question(desk, number), desk.panel

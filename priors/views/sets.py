@@ -5,16 +5,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from filedrawer.errors import InputError
+from filedrawer.panel.priorset import read_priors
+from filedrawer_web.pages import download, errors_on, form_page, posted
 from priors import tables
 from priors.desk import freeze_panel, freeze_priors
 from priors.forms import ImportForm, TypedForm
-from priors.methods.priorset import read_priors
 from priors.models import FrozenSet
 from priors.views.desk import survey_and_round
 from reviews.access import team
-from reviews.errors import InputError
 from reviews.models import Review, Role
-from reviews.web import download, errors_on, form_page, posted
 
 
 @team(Role.EDITOR)

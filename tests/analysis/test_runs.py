@@ -15,7 +15,7 @@ from django_tasks_db.models import DBTaskResult
 
 from analysis import runs
 from analysis.models import Run
-from analysis.nma import plan
+from filedrawer.analysing import plan
 from filedrawer.cli import main
 from priors.desk import freeze_panel
 from tests import making

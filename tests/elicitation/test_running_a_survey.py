@@ -8,8 +8,8 @@ from django.utils import timezone
 from elicitation import answer_sheets, invitations
 from elicitation.models import Invitation, Response, Survey
 from elicitation.surveys import open_next_round
+from filedrawer.errors import InputError
 from priors.desk import Desk
-from reviews.errors import InputError
 from tests import making
 
 EDITS = {

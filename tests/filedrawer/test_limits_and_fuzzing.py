@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elicitation import answer_sheets
-from elicitation.questionnaire import Questionnaire
 from filedrawer.api import InputError, PriorSet, fit, read_studies
-from reviews.measures import Measure, Outcome
+from filedrawer.measures import Measure, Outcome
+from filedrawer.panel.questionnaire import Questionnaire
 from tests import reference
-from tests.analysis.studies.test_layouts import CELLS, workbook
+from tests.filedrawer.studies.test_layouts import CELLS, workbook
 
 ODD = [
     "",

@@ -10,9 +10,9 @@ from analysis.models import ExpertResult
 from analysis.runs import load_analysis
 from elicitation.surveys import open_next_round
 from filedrawer.api import fit
-from filedrawer.demo import load_demo
+from filedrawer.panel.flags import flag
+from filedrawer_site.demo import load_demo
 from priors.desk import Desk, freeze_panel, quartile_feedback
-from priors.methods.flags import flag
 from priors.models import Contribution, Decision, FrozenSet
 from tests import making
 from tests.priors.test_methods import assert_table_2, table_3

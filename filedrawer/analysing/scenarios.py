@@ -1,0 +1,82 @@
+"""An analyst's scenario: other priors, merged treatments or excluded studies."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
+
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.names import fold, listed
+from filedrawer.panel.priorset import MissingStudies, Name, Normal, PriorSet, Value, covered, entry_for
+from filedrawer.sheets import decode
+from filedrawer.studies.network import Network
+
+
+class Scenario(Value, frozen=True, omit_defaults=True):
+    """A treatment that is not mentioned keeps the prior that it has in the prior set."""
+
+    name: Name
+    vague: tuple[Name, ...] = ()
+    borrow: dict[Name, Name] = {}
+    """For a treatment, the one whose Part B prior it takes."""
+    normal: tuple[Normal, ...] = ()
+    merge: dict[Name, Name] = {}
+    """For a treatment, the one that it is counted as."""
+    exclude: tuple[Name, ...] = ()
+
+    def changes(self) -> list[str]:
+        """What it does to the priors, in words."""
+        typed = [
+            f"{covered(e)}: normal prior with mean {e.mean:g} and {e.spread}, on the analysis scale, under "
+            "the conflated prior model only."
+            for e in self.normal
+        ]
+        borrowed = [f"{name} takes the prior of {source}." for name, source in self.borrow.items()]
+        return [*typed, *borrowed, *[f"No prior for {listed(self.vague)}."] * bool(self.vague)]
+
+    def apply(self, network: Network, priors: PriorSet | None) -> tuple[Network, PriorSet]:
+        priors = priors or PriorSet(measure=network.measure, reference=network.reference)
+        vague = set(map(network.find, self.vague))
+        named = set(map(fold, priors.named))
+        borrow = {
+            network.find(name): source if fold(source) in named else network.find(source)
+            for name, source in self.borrow.items()
+        }
+        changed = [*borrow, *(network.find(name) for entry in self.normal for name in entry.treatments or ())]
+        before, network = network, replace(network, notes=()).without(self.exclude)
+        for source, target in self.merge.items():
+            network = network.merged(source, target)
+        if misplaced := [name for name in changed if name not in network.treatments[1:]]:
+            raise InputError(f"{listed(misplaced)} cannot have a prior: it is the reference, or is merged or excluded.")
+        if lost := [
+            name for name in before.treatments[1:] if name not in network.treatments and priors.conflated_for(name)
+        ]:
+            network = replace(
+                network, notes=(*network.notes, f"The Part B prior for {listed(lost)} is no longer used.")
+            )
+
+        missing, normal = [], []
+        for name in network.treatments[1:]:
+            source = borrow.get(name, name)
+            found = (
+                []
+                if name in vague
+                else [priors.conflated_for(source), priors.grid_for(source), entry_for(self.normal, name)]
+            )
+            if name in borrow and not any(found):
+                raise InputError(f"{name} is to take the prior of {source}, but the prior set has none for {source}.")
+            entries = {type(entry): replace(entry, treatments=(name,)) for entry in found if entry}.values()
+            missing += [entry for entry in entries if isinstance(entry, MissingStudies)]
+            normal += [entry for entry in entries if isinstance(entry, Normal)]
+        return network, replace(priors.restricted_to(network.treatments), missing=tuple(missing), normal=tuple(normal))
+
+
+def scenarios_from_json(data: bytes) -> tuple[Scenario, ...]:
+    try:
+        return msgspec.json.decode(
+            decode(data), type=Annotated[tuple[Scenario, ...], Meta(max_length=limits.SCENARIOS)]
+        )
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"The scenarios file is not valid: {error}.") from error

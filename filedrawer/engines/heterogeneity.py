@@ -1,0 +1,107 @@
+"""Priors on tau, the SD between studies."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from msgspec import Struct
+
+from filedrawer.errors import InputError
+from filedrawer.measures import Array, Measure, short
+
+_TURNER_2012 = {
+    "mortality": ((-4.06, 1.45), (-4.27, 1.48), (-3.93, 1.51)),
+    "semi-objective": ((-3.02, 1.85), (-3.23, 1.88), (-2.89, 1.91)),
+    "subjective": ((-2.13, 1.58), (-2.34, 1.62), (-2.01, 1.64)),
+}
+TURNER = {
+    f"turner:{outcome},{comparison}": values
+    for outcome, row in _TURNER_2012.items()
+    for comparison, values in zip(("drug-v-control", "drug-v-drug", "non-drug"), row, strict=True)
+}
+
+
+class TauPrior(Struct, frozen=True):
+    family: Literal["half-normal", "uniform", "log-normal", "none"]
+    values: tuple[float, ...] = ()
+    """The SD; the upper limit; or the mean and SD of log tau². All are in the units of the analysis scale."""
+
+    @classmethod
+    def parse(cls, text: str, measure: Measure, unit: float = 1.0) -> Self:
+        """An empty text gives the default, half-normal with the network's unit as its SD."""
+        text = text.replace(" ", "").replace("−", "-").lower()
+        if text in TURNER:
+            if measure is not Measure.OR:
+                raise InputError(f"Turner's priors are for odds ratios, not {measure}. Use log-normal:M,SD instead.")
+            return cls("log-normal", TURNER[text])
+        family, _, rest = text.partition(":")
+        try:
+            values = tuple(map(float, rest.split(","))) if rest else ()
+        except ValueError:
+            family, values = "unreadable", ()
+        match family, values:
+            case "", ():
+                return cls("half-normal", (unit,))
+            case "none", ():
+                return cls("none")
+            case "half-normal", (scale,) if 1e-12 <= scale <= 1e12:
+                return cls("half-normal", values)
+            case "uniform", (scale,) if 1e-12 <= scale <= 1e12:
+                return cls("uniform", values)
+            case "log-normal", (mean, sd) if abs(mean) <= 60 and 0.01 <= sd <= 10:
+                return cls("log-normal", values)
+        raise InputError(
+            f"'{text}' is not a prior on tau. Use half-normal:SD, uniform:LIMIT, log-normal:MEAN,SD (of log tau², SD "
+            "from 0.01 to 10), none, or a name such as turner:mortality,drug-v-control. SD and LIMIT are above 0."
+        )
+
+    def __str__(self) -> str:
+        values = [short(value, 4) for value in self.values]
+        return {
+            "half-normal": "tau ~ half-normal with SD {}",
+            "uniform": "tau ~ uniform from 0 to {}",
+            "log-normal": "log tau² ~ normal with mean {} and SD {}",
+            "none": "tau = 0 (a common effect)",
+        }[self.family].format(*values)
+
+    @property
+    def density(self) -> "TauDensity":
+        match self.family:
+            case "half-normal":
+                return TauDensity(inverse_variance=self.values[0] ** -2)
+            case "uniform":
+                return TauDensity(inverse_limit=1 / self.values[0])
+            case "log-normal":
+                return TauDensity(log_mean=self.values[0] / 2, log_precision=4 / self.values[1] ** 2, per_tau=1.0)
+        return TauDensity(present=0.0, log_precision=1.0, per_tau=1.0)
+
+    @property
+    def log_scale(self) -> float:
+        """The log of a value that the prior finds typical."""
+        return self.values[0] / 2 if self.family == "log-normal" else math.log(self.values[0])
+
+
+@dataclass(frozen=True)
+class TauDensity:
+    """Every family as coefficients of one formula, so that one compiled model serves them all.
+
+    Both engines work on an unbounded x, where tau = 1 / (1 / limit + exp(-x)): with no limit, x is log tau.
+    `xp` is NumPy or PyTensor.
+    """
+
+    present: float = 1.0
+    inverse_limit: float = 0.0
+    inverse_variance: float = 0.0
+    log_mean: float = 0.0
+    log_precision: float = 0.0
+    per_tau: float = 0.0
+
+    def tau(self, x: Any, xp: Any = np) -> Any:
+        return self.present / (self.inverse_limit + xp.exp(-x))
+
+    def log_density(self, x: Array, xp: Any = np) -> Any:
+        """Of x, up to a constant."""
+        log_tau = -xp.log(self.inverse_limit + xp.exp(-x))
+        of_tau = self.inverse_variance * xp.exp(2 * log_tau) + self.log_precision * (log_tau - self.log_mean) ** 2
+        return -of_tau / 2 - self.per_tau * log_tau + (2 * log_tau - x)

@@ -1,0 +1,92 @@
+"""Weighted least squares on independent rows, for many values of tau at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from filedrawer.measures import Array
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One normal posterior (or GLS estimate) per value of tau."""
+
+    mean: Array
+    precision: Array
+    log_likelihood: Array
+    """With the coefficients integrated out, up to a constant. With no prior this is the REML likelihood."""
+
+    @cached_property
+    def covariance(self) -> Array:
+        return np.linalg.inv(self.precision)
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """y ~ Normal(x b, lam + tau²), row by row. A row counts `count` times."""
+
+    y: Array
+    lam: Array
+    x: Array
+    count: Array | float = 1.0
+
+    @cached_property
+    def _outer_products(self) -> sparse.csr_array:
+        """Each row of x times itself, flattened. A row has few non-zeros, so x'Wx costs time linear in the rows."""
+        n, p = self.x.shape
+        row, column = np.nonzero(self.x)
+        per_row = np.bincount(row, minlength=n)
+        partners = per_row[row]
+        left = np.repeat(np.arange(len(row)), partners)
+        offset = np.arange(len(left)) - np.repeat(np.cumsum(partners) - partners, partners)
+        right = (np.cumsum(per_row) - per_row)[row[left]] + offset
+        values = self.x[row, column]
+        return sparse.csr_array(
+            (values[left] * values[right], (column[left] * p + column[right], row[left])), (p * p, n)
+        )
+
+    def normal_equations(self, tau: Array) -> tuple[Array, Array, Array]:
+        """The weights, x'Wx and x'Wy."""
+        weight = self.count / (self.lam + tau[:, None] ** 2)
+        p = self.x.shape[1]
+        return weight, (self._outer_products @ weight.T).T.reshape(-1, p, p), (weight * self.y) @ self.x
+
+    def solve(self, tau: Array, prior_mean: Array | float = 0.0, prior_precision: Array | float = 0.0) -> Solution:
+        weight, precision, weighted = self.normal_equations(tau)
+        diagonal = np.arange(self.x.shape[1])
+        precision[:, diagonal, diagonal] += prior_precision
+        mean = np.linalg.solve(precision, (weighted + prior_precision * prior_mean)[..., None])[..., 0]
+        misfit = (weight * (self.y - mean @ self.x.T) ** 2).sum(axis=1)
+        misfit += (prior_precision * (mean - prior_mean) ** 2).sum(axis=1)
+        spread = (self.count * np.log(self.lam + tau[:, None] ** 2)).sum(axis=1) + np.linalg.slogdet(precision)[1]
+        if np.any(prior_precision):
+            spread -= np.log(prior_precision).sum(axis=-1)
+        return Solution(mean, precision, -(misfit + spread) / 2)
+
+    def fitted_variance(self, covariance: Array) -> Array:
+        """The variance of each row's fitted value, under each covariance of the coefficients."""
+        return covariance.reshape(len(covariance), -1) @ self._outer_products
+
+    def q(self) -> float:
+        """Cochran's Q: the misfit of the common-effect model."""
+        residual = self.y - self.x @ self.solve(np.zeros(1)).mean[0]
+        return float((self.count * residual**2 / self.lam).sum())
+
+    @property
+    def df(self) -> float:
+        return float(np.broadcast_to(self.count, self.y.shape).sum() - self.x.shape[1])
+
+    def reml_tau(self) -> float:
+        """A search over the whole range and then ever finer ones, so a second mode cannot trap it."""
+        if self.df < 1e-9:
+            return 0.0
+        smallest = np.sqrt(self.lam.min())
+        grid = np.append(0, np.geomspace(smallest / 100, 3 * max(np.abs(self.y).max(), smallest), 48))
+        for _ in range(11):
+            fits = self.solve(grid).log_likelihood
+            best = int(np.argmax(fits >= fits.max() - 1e-12))
+            tau = float(grid[best])
+            grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 7)
+        return tau

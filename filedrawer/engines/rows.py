@@ -1,0 +1,87 @@
+"""Studies become independent rows.
+
+A study has effects y, sampling covariance S and heterogeneity tau² P. With S U = P U diag(lam) and U' P U = 1, the
+rows U'y are independent, with variance lam + tau². Every model is built on these rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from filedrawer.measures import Array
+from filedrawer.studies.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """There is one row for each contrast, in the network's order of studies."""
+
+    network: Network
+    y: Array
+    lam: Array
+    study: Array
+    rotation: sparse.csr_array
+    """U' for every study: it turns anything given per contrast into the same thing per row."""
+    baseline: Array
+    treatment: Array
+    effect: Array
+    se: Array
+    """These four are per contrast, before the rotation. Treatments are indices, with the reference as 0."""
+
+    @classmethod
+    def of(cls, network: Network) -> "Rows":
+        studies, index = network.studies, {name: i for i, name in enumerate(network.treatments)}
+        sizes = np.array([len(study.effects) for study in studies])
+        starts = np.cumsum(sizes) - sizes
+        lam = np.empty(sizes.sum())
+        entries = []
+        for m in np.unique(sizes):
+            which = np.flatnonzero(sizes == m)
+            root = np.linalg.inv(np.linalg.cholesky((np.eye(m) + 1) / 2))
+            at = starts[which, None] + np.arange(m)
+            lam[at], vectors = np.linalg.eigh(root @ np.array([studies[i].covariance for i in which]) @ root.T)
+            blocks = np.broadcast_arrays(vectors.mT @ root, at[:, :, None], at[:, None, :])
+            entries.append([block.ravel() for block in blocks])
+        values, row, column = map(np.concatenate, zip(*entries, strict=True))
+        rotation = sparse.csr_array((values, (row, column)))
+        effect = np.array([y for study in studies for y in study.effects])
+        return cls(
+            network=network,
+            y=rotation @ effect,
+            lam=lam,
+            study=np.repeat(np.arange(len(studies)), sizes),
+            rotation=rotation,
+            baseline=np.repeat([index[study.arms[0]] for study in studies], sizes),
+            treatment=np.array([index[arm] for study in studies for arm in study.arms[1:]]),
+            effect=effect,
+            se=np.array([se for study in studies for se in study.ses]),
+        )
+
+    def design_matrix(self, plus: Array, minus: Array, columns: int) -> Array:
+        """The rows for contrasts that each estimate parameter `plus` less parameter `minus`. Parameter 0 is zero."""
+        contrasts = np.zeros((len(plus), columns + 1))
+        contrasts[np.arange(len(plus)), plus] += 1
+        contrasts[np.arange(len(plus)), minus] -= 1
+        return self.rotation @ contrasts[:, 1:]
+
+    @cached_property
+    def x(self) -> Array:
+        return self.design_matrix(self.treatment, self.baseline, len(self.network.treatments) - 1)
+
+    @cached_property
+    def f(self) -> Array:
+        """Per study, the mean SE of its contrasts."""
+        return np.bincount(self.study, self.se) / np.bincount(self.study)
+
+    @cached_property
+    def directed(self) -> Array:
+        """Per study, whether bias can act."""
+        return np.array([self.network.directed(study) for study in self.network.studies])
+
+    @cached_property
+    def design(self) -> Array:
+        """Per study, its index in the network's designs."""
+        index = {design: i for i, design in enumerate(self.network.designs)}
+        return np.array([index[study.arms] for study in self.network.studies])

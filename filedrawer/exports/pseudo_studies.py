@@ -1,0 +1,89 @@
+"""Data for packages that cannot take a prior per treatment: the studies, plus pseudo-studies that stand in for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from filedrawer.engines.effect_priors import fixed_prior
+from filedrawer.exports.rendering import Files, templates
+from filedrawer.measures import contrast_variance
+from filedrawer.models.fitting import Fitter
+from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet
+from filedrawer.sheets import guarded, write_csv
+from filedrawer.studies.network import Study
+
+PACKAGES = ("netmeta", "gemtc", "multinma")
+
+
+def whole_studies(priors: PriorSet, entry: MissingStudies | Normal) -> list[tuple[float, float]]:
+    """Effects and variances, spread over the grid as its counts are, that pool to exactly the conflated prior."""
+    prior = fixed_prior(priors, entry)
+    if isinstance(entry, Normal):
+        return [(prior.mean, prior.sd**2)]
+    count = max(1, round(entry.total))
+    reached = np.cumsum(np.transpose(entry.mean_counts))
+    effect, size = np.divmod(np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1]), len(entry.sizes))
+    effects = priors.measure.to_analysis(entry.effects)[effect]
+    variances = contrast_variance(priors.unit_variance or 0, entry.sizes)[size]
+    variances *= prior.sd**2 * (1 / variances).sum()
+    effects += prior.mean - np.average(effects, weights=1 / variances)
+    return list(zip(effects.tolist(), variances.tolist(), strict=True))
+
+
+def _pseudo_studies(fitter: Fitter, model: str) -> Iterator[Study]:
+    network, priors = fitter.network, fitter.priors
+    if priors is None or model not in ("missing-studies", "conflated-prior"):
+        return
+    taken = {study.name for study in network.studies}
+    names = (name for i in range(1, 10**9) if (name := f"Pseudo-study {i}") not in taken)
+    for treatment in network.treatments[1:]:
+        if entry := priors.grid_for(treatment) if model == "missing-studies" else priors.conflated_for(treatment):
+            for effect, variance in whole_studies(priors, entry):
+                yield Study(next(names), (network.reference, treatment), (effect,), ((variance,),))
+
+
+def _all_pairs(studies: Sequence[Study]) -> Iterator[list[object]]:
+    yield ["studlab", "treat1", "treat2", "TE", "seTE"]
+    for study in studies:
+        for second, first in combinations(study.arms, 2):
+            effect, variance = study.contrast(first, second)
+            yield [study.name, first, second, effect, variance**0.5]
+
+
+def _base_rows(studies: Sequence[Study], codes: dict[str, str], header: list[object]) -> Iterator[list[object]]:
+    yield header
+    for study in studies:
+        # These packages take one covariance a study, which must be the base arm's variance.
+        shared = np.array(study.covariance)[np.triu_indices(len(study.effects), 1)]
+        base = float(np.sqrt(np.clip(shared.mean(), 1e-12, 0.999 * min(study.ses) ** 2))) if shared.size else "NA"
+        yield [study.name, codes[study.arms[0]], "NA", base]
+        yield from (
+            [study.name, codes[arm], y, se] for arm, y, se in zip(study.arms[1:], study.effects, study.ses, strict=True)
+        )
+
+
+def pseudo_study_files(fitter: Fitter, target: str, model: str) -> Files:
+    network = fitter.network
+    added = list(_pseudo_studies(fitter, model))
+    studies, codes = [*network.studies, *added], {name: name for name in network.treatments}
+    files = {}
+    if target == "gemtc":
+        codes = {name: f"T{i}_{re.sub('[^A-Za-z0-9]+', '_', name).strip('_')[:20]}" for i, name in enumerate(codes, 1)}
+        files["key.csv"] = write_csv([["id", "description"], *([code, name] for name, code in codes.items())])
+    header: list[object] = ["study", "treatment", *(["diff", "std.err"] if target == "gemtc" else ["y", "se"])]
+    table = _all_pairs(studies) if target == "netmeta" else _base_rows(studies, codes, header)
+    # R reads UTF-8 in any locale, but only without a byte-order mark.
+    files["studies.csv"] = write_csv(table).decode("utf-8-sig").encode()
+    context = {
+        "target": target,
+        "network": network,
+        "added": len(added),
+        "reference": guarded(codes[network.reference]),
+        "common": fitter.tau_prior.family == "none",
+        "simulated": network.simulated or bool(added and fitter.priors and fitter.priors.simulated),
+    }
+    for name in ("run.R", "README.txt"):
+        files[name] = templates().get_template(f"pseudo/{name}.jinja").render(context).encode()
+    return files

@@ -1,0 +1,308 @@
+"""Priors as statements for other packages.
+
+N(-0.19, 0.04) means a precision in BUGS, a variance in Stata and an SD in Stan. So each prior is described once, as
+a family and named quantities, and each package's pattern picks the quantity that it expects.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from filedrawer.engines.effect_priors import fixed_prior
+from filedrawer.errors import InputError
+from filedrawer.exports.rendering import comment, number
+from filedrawer.measures import Measure, short
+from filedrawer.names import fold, listed
+from filedrawer.panel import part_a
+from filedrawer.panel.part_b import Evidence, NormalPrior
+from filedrawer.panel.priorset import MissingStudies, PriorSet, entry_for
+from filedrawer.sheets import write_csv
+
+OTHERS = "any other treatment"
+
+
+@dataclass(frozen=True)
+class Prior:
+    family: str
+    name: str
+    index: int | None
+    values: dict[str, float | str]
+    about: str = ""
+    weights: dict[str, str] = field(default_factory=dict)
+    """Named terms that the values use. BUGS refuses a long expression."""
+
+
+@dataclass(frozen=True)
+class Target:
+    label: str
+    comment: str
+    indexed: str
+    normal_takes: str
+    patterns: dict[str, str]
+    """By family. A family that is absent cannot be expressed."""
+    usage: str = ""
+
+
+_BUGS = {
+    "normal": "{v} ~ dnorm({mean}, {precision})",
+    "pooled": "prior.prec{i} <- {total_weight}\nprior.mean{i} <- ({weighted_sum}) / prior.prec{i}\n"
+    "{v} ~ dnorm(prior.mean{i}, prior.prec{i})",
+    "weight": "{} <- {}",
+    "beta": "{v} ~ dbeta({a}, {b})",
+    "uniform": "{v} ~ dunif({low}, {high})",
+    "fixed": "{v} <- {value}",
+    "ordered": "in.order{i} <- step({large} - {small})\none{i} ~ dbern(in.order{i})",
+}
+_ONES = "Give each one[k] the value 1 in the data, and start each chain with p_small below p_large."
+TARGETS = {
+    "bugs": Target("WinBUGS and OpenBUGS", "# {}", "{name}[{index}]", "precision", _BUGS, _ONES),
+    "jags": Target("JAGS", "# {}", "{name}[{index}]", "precision", _BUGS, _ONES),
+    "nimble": Target("NIMBLE", "# {}", "{name}[{index}]", "precision", _BUGS, _ONES),
+    "stan": Target(
+        "Stan",
+        "// {}",
+        "{name}[{index}]",
+        "SD",
+        {
+            "normal": "{v} ~ normal({mean}, {sd});",
+            "pooled": "{v} ~ normal(({weighted_sum}) / ({total_weight}), inv_sqrt({total_weight}));",
+            "weight": "real {} = {};",
+            "beta": "{v} ~ beta({a}, {b});",
+            "uniform": "{v} ~ uniform({low}, {high});",
+            "fixed": "// Use {value} in place of {v}.",
+            "ordered": 'if ({small} > {large}) reject("p_small is above p_large");',
+        },
+        "Declare each probability with the bounds of its uniform prior.",
+    ),
+    "brms": Target(
+        "brms",
+        "# {}",
+        "{name}{index}",
+        "SD",
+        {"normal": 'priors <- c(priors, set_prior("normal({mean}, {sd})", class = "b", coef = "{v}"))'},
+        "Start from priors <- empty_prior(). Each coef is the column that codes its treatment against the reference.",
+    ),
+    "pymc": Target(
+        "PyMC",
+        "# {}",
+        "{name}{index}",
+        "SD",
+        {
+            "normal": '{v} = pm.Normal("{v}", mu={mean}, sigma={sd})',
+            "pooled": '{v} = pm.Normal("{v}", mu=({weighted_sum}) / ({total_weight}), sigma=({total_weight}) ** -0.5)',
+            "weight": "{} = {}",
+            "beta": '{v} = pm.Beta("{v}", alpha={a}, beta={b})',
+            "uniform": '{v} = pm.Uniform("{v}", lower={low}, upper={high})',
+            "fixed": "{v} = {value}",
+            "ordered": 'pm.Potential("{v}", pm.math.switch({small} <= {large}, 0, float("-inf")))',
+        },
+    ),
+    "bayesmeta": Target(
+        "bayesmeta",
+        "# {}",
+        "{name}{index}",
+        "SD",
+        {"normal": "{v} <- bayesmeta(y, sigma, mu.prior.mean = {mean}, mu.prior.sd = {sd})"},
+        "bayesmeta fits one comparison at a time: y and sigma are that comparison's effects and standard errors.",
+    ),
+    "stata": Target(
+        "Stata bayesmh",
+        "* {}",
+        "y:{name}{index}",
+        "variance",
+        {"normal": "local priors `priors' prior({{{v}}}, normal({mean}, {variance}))"},
+        "y is your outcome variable. Pass the local macro priors among the options of bayesmh.",
+    ),
+    "sas": Target(
+        "SAS PROC MCMC",
+        "/* {} */",
+        "{name}{index}",
+        "SD",
+        {"normal": "prior {v} ~ normal({mean}, sd={sd});", "beta": "prior {v} ~ beta({a}, {b});"},
+        "Declare each parameter in a parms statement.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Group:
+    """The priors of one model. Groups are alternatives, and are not to be used together."""
+
+    title: str
+    priors: list[Prior] = field(default_factory=list)
+
+
+def _implied(measure: Measure, prior: NormalPrior) -> str:
+    shown = [short(float(value)) for value in measure.to_read([prior.mean, *prior.interval])]
+    return "{} {} (95% interval {} to {})".format(measure, *shown)
+
+
+def pooled_prior(priors: PriorSet, grid: MissingStudies, index: int, about: str = "") -> Prior:
+    evidence = Evidence.of(grid, priors.measure, priors.unit_variance or 0)
+
+    used = {f"weight{index}_{i + 1}": i for i, count in enumerate(evidence.counts) if count}
+    weights = {name: f"1 / ({number(evidence.variances[i])} + between_sd * between_sd)" for name, i in used.items()}
+    values: dict[str, float | str] = {
+        key: " + ".join(f"({number(terms[i])}) * {name}" for name, i in used.items())
+        for key, terms in (("weighted_sum", evidence.summed_effects), ("total_weight", evidence.counts))
+    }
+    return Prior("pooled", "d", index, values, about, weights)
+
+
+def normal_prior(prior: NormalPrior, index: int, about: str = "") -> Prior:
+    values = {"mean": prior.mean, "sd": prior.sd, "variance": prior.sd**2, "precision": prior.sd**-2}
+    return Prior("normal", "d", index, dict(values), about)
+
+
+def _selection(bounds: part_a.UniformBounds, index: int, name: str) -> Iterator[Prior]:
+    for variable, (low, high) in (("p_small", bounds.small), ("p_large", bounds.large)):
+        about = f"{name}: chance that a {variable[2:]} study is published, from {low:.1%} to {high:.1%}"
+        if bounds.tied and variable == "p_large":
+            yield Prior("fixed", variable, index, {"value": "p_small"}, "The panel sees no advantage in size.")
+        elif low == high:
+            yield Prior("fixed", variable, index, {"value": low}, about)
+        else:
+            yield Prior("uniform", variable, index, {"low": low, "high": high}, about)
+    if not bounds.tied and bounds.small[1] > bounds.large[0]:
+        yield Prior("ordered", "in_order", index, {"small": "p_small", "large": "p_large"})
+
+
+def numbered_treatments(priors: PriorSet, treatments: Sequence[str] = ()) -> list[str]:
+    """The reference first. With no list to go by, one entry stands for the treatments that the priors do not name."""
+    names = {fold(name): name for name in reversed([priors.reference, *treatments, *priors.named])}
+    unnamed = not treatments and any(
+        e.treatments is None for e in (*priors.percentiles, *priors.missing, *priors.normal)
+    )
+    return [
+        *(names[key] for key in dict.fromkeys(map(fold, [priors.reference, *treatments, *priors.named]))),
+        *[OTHERS] * unnamed,
+    ]
+
+
+def describe(priors: PriorSet, treatments: Sequence[str] = ()) -> list[Group]:
+    missing, conflated = (
+        Group("Missing studies (Part B, the headline model)"),
+        Group("Conflated or typed prior (Part B)"),
+    )
+    copas = {scenario: Group(f"Copas selection (Part A), percentiles {scenario}") for scenario in part_a.SCENARIOS}
+    for index, name in enumerate(numbered_treatments(priors, treatments)[1:], 2):
+        against = f"{name} against {priors.reference}"
+        if grid := priors.grid_for(name):
+            implied = _implied(priors.measure, fixed_prior(priors, grid))
+            about = f"{against}: {implied} if between_sd, the SD between studies, is 0, and wider as it grows"
+            missing.priors.append(pooled_prior(priors, grid, index, about))
+        if entry := priors.conflated_for(name):
+            prior = fixed_prior(priors, entry)
+            about = (
+                f"{against}: {_implied(priors.measure, prior)}; mean {short(prior.mean, 4)}, SD {short(prior.sd, 4)}"
+            )
+            conflated.priors.append(normal_prior(prior, index, about))
+        if chances := entry_for(priors.percentiles, name):
+            for scenario, group in copas.items():
+                group.priors.extend(_selection(part_a.uniform_bounds(chances, scenario), index, name))
+    logistic = Group("Logistic selection (Part A)")
+    if beta := priors.publication and priors.publication.beta:
+        for size, (a, b) in (("small", beta.small), ("large", beta.large)):
+            low, high = part_a.beta_interval((a, b))
+            about = f"Chance that a {size} study is published: 95% interval {low:.1%} to {high:.1%}"
+            logistic.priors.append(Prior("beta", f"p_{size}", None, {"a": a, "b": b}, about))
+    return [group for group in (missing, conflated, *copas.values(), logistic) if group.priors]
+
+
+def statement(prior: Prior, target: Target) -> str:
+    def variable(name: str) -> str:
+        return name if prior.index is None else target.indexed.format(name=name, index=prior.index)
+
+    values = {
+        key: number(value) if not isinstance(value, str) else variable(value) if value.startswith("p_") else value
+        for key, value in prior.values.items()
+    }
+    weights = [target.patterns["weight"].format(*pair) for pair in prior.weights.items()]
+    text = "\n".join([*weights, target.patterns[prior.family].format(v=variable(prior.name), i=variable(""), **values)])
+    # Names in BUGS take dots and no underscores.
+    return text.replace("_", ".") if target.patterns is _BUGS else text
+
+
+def statements(priors: PriorSet, target_name: str, treatments: Sequence[str] = ()) -> dict[str, str]:
+    """Text to paste, by the title of each group."""
+    if target_name not in TARGETS:
+        raise InputError(
+            f"There are no statements for {target_name}. Choose {listed([*TARGETS, 'csv', 'json'], 'or')}."
+        )
+    target, measure, publication = TARGETS[target_name], priors.measure, priors.publication
+
+    def remark(text: str) -> str:
+        return target.comment.format(comment(text))
+
+    found = {}
+    for group in describe(priors, treatments):
+        lines = [remark(f"{group.title}, for {target.label}." + " From a simulated panel." * priors.simulated)]
+        if any(prior.family not in target.patterns for prior in group.priors):
+            why = "depends on the SD between studies" if group.priors[0].name == "d" else "belongs to a selection model"
+            lines.append(remark(f"Not given: this prior {why}, and has no plain prior statement in {target.label}."))
+            found[group.title] = "\n".join(lines)
+            continue
+        if group.priors[0].name == "d":
+            lines += [
+                remark(
+                    f"Each d is a treatment against the reference, {priors.reference} (number 1), as a {measure.scale}."
+                ),
+                remark("Treatments are named below. Change their numbers to match your own model."),
+                remark(f"A value below 0 means a lower outcome on the treatment than on {priors.reference}."),
+                remark(f"The normal distribution here takes the mean and the {target.normal_takes.upper()}."),
+            ]
+        else:
+            sized = publication and publication.small_size
+            sizes = (
+                f"{publication.small_size:g} and {publication.large_size:g} people"
+                if publication and sized
+                else "the largest and smallest SE"
+            )
+            lines.append(
+                remark(
+                    f"Probabilities from 0 to 1, for studies against {priors.reference}. Small and large mean {sizes}."
+                )
+            )
+        constrained = any(prior.family == "ordered" for prior in group.priors)
+        lines += [remark(target.usage)] * bool(target.usage and constrained == ("ordered" in target.patterns))
+        for prior in group.priors:
+            lines += [*[remark(prior.about)] * bool(prior.about), statement(prior, target)]
+        text = "\n".join(lines)
+        for name in ("between_sd", "p_small", "p_large") * (target.patterns is _BUGS):
+            text = text.replace(name, name.replace("_", "."))
+        found[group.title] = text
+    return found
+
+
+def priors_csv(priors: PriorSet, treatments: Sequence[str] = ()) -> bytes:
+    names = numbered_treatments(priors, treatments)
+    quantities = (
+        "mean",
+        "sd",
+        "variance",
+        "precision",
+        "low",
+        "high",
+        "a",
+        "b",
+        "value",
+        "weighted_sum",
+        "total_weight",
+    )
+    rows = [
+        [
+            group.title,
+            names[prior.index - 1] if prior.index else "all",
+            priors.reference,
+            prior.name,
+            priors.measure.scale if prior.name == "d" else "probability",
+            prior.family,
+            *(prior.values.get(quantity, "") for quantity in quantities),
+            "; ".join(f"{name} = {formula}" for name, formula in prior.weights.items()),
+            prior.about or "p_small is at most p_large",
+        ]
+        for group in describe(priors, treatments)
+        for prior in group.priors
+    ]
+    return write_csv(
+        [["model", "treatment", "against", "parameter", "scale", "family", *quantities, "weights", "meaning"], *rows]
+    )

@@ -1,0 +1,128 @@
+"""Figures of the fitted effects and ranks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from filedrawer.engines.effect_priors import fixed_prior
+from filedrawer.figures.layout import effect_label, legend, panels
+from filedrawer.measures import Array
+from filedrawer.models.result import Estimate, Fit
+from filedrawer.panel.priorset import PriorSet
+from filedrawer.plotting import ACCENT, DASHES, GREY, INK, PALE, SERIES, WIDTH, effect_axis, normal_curve, wrap
+from filedrawer.studies.network import Network
+
+
+def _intervals(axes: Axes, estimates: Sequence[Estimate], y: Array, style: dict[str, Any], label: str = "") -> None:
+    axes.hlines(y, [e.lower for e in estimates], [e.upper for e in estimates], color=style["color"], linewidth=1.1)
+    axes.plot([e.median for e in estimates], y, linestyle="none", label=label, **style)
+
+
+def _frame(axes: Axes, network: Network, estimates: Sequence[Estimate], ticks: int) -> None:
+    """A very wide interval runs off the edge, so that it does not flatten the others."""
+    reach = 3 * float(np.median([e.upper - e.lower for e in estimates]))
+    low = min(0, *(max(e.lower, e.median - reach) for e in estimates))
+    high = max(0, *(min(e.upper, e.median + reach) for e in estimates))
+    axes.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
+    axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    effect_axis(axes, network.measure, ticks)
+
+
+def forest(network: Network, fits: Sequence[Fit], names: Sequence[str], figure: Figure) -> None:
+    figure.set_size_inches(WIDTH, 1.2 + len(names) * max(0.3, 0.125 * len(fits)))
+    axes = figure.subplots()
+    rows = np.arange(len(names))
+    for i, (fit, style) in enumerate(zip(fits, SERIES, strict=False)):
+        _intervals(
+            axes, [fit.effects[name] for name in names], rows + 0.26 * (i - (len(fits) - 1) / 2), style, fit.label
+        )
+    for row in rows[::2]:
+        axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", zorder=-1, linewidth=0)
+    axes.set_yticks(rows, map(wrap, names))
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=effect_label(network))
+    _frame(axes, network, [effect for fit in fits for effect in fit.effects.values()], 9)
+    legend(figure, axes, 2 if sum(len(fit.label) for fit in fits) > 80 else 3)
+
+
+def all_models(network: Network, fits: Sequence[Fit], names: Sequence[str], figure: Figure) -> None:
+    grid = panels(figure, names, columns=3, height=0.6 + 0.125 * len(fits), share_y=True)
+    for axes, name in zip(grid, names, strict=True):
+        for style, plain in zip(SERIES, (True, False), strict=False):
+            rows = [
+                i for i, f in enumerate(fits) if plain == (f.model in ("standard", "frequentist") and not f.scenario)
+            ]
+            _intervals(axes, [fits[i].effects[name] for i in rows], np.array(rows), style | {"markersize": 3.5})
+        axes.axvline(fits[0].effects[name].median, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
+        _frame(axes, network, [fit.effects[name] for fit in fits], 4)
+    grid[0].set_yticks(range(len(fits)), [fit.label for fit in fits])
+    grid[0].set_ylim(len(fits) - 0.4, -0.6)
+    for axes in grid:
+        axes.tick_params(labelsize=7)
+    figure.supxlabel(effect_label(network), fontsize=8)
+
+
+def _density(draws: Array, x: Array) -> Array:
+    step = x[1] - x[0]
+    counts = np.histogram(draws, np.append(x, x[-1] + step) - step / 2)[0] / draws.size
+    kernel = normal_curve(np.arange(-40, 41) * step, 0, max(step / 2, 1.06 * draws.std() * draws.size**-0.2))
+    return np.convolve(counts, kernel / (kernel.sum() * step), "same")
+
+
+def densities(
+    network: Network, priors: PriorSet | None, fits: Sequence[Fit], names: Sequence[str], figure: Figure
+) -> None:
+    grid = panels(figure, names, columns=3, height=1.6 if len(names) > 2 else 2.4, extra=1)
+    for axes, name in zip(grid, names, strict=True):
+        entry = priors and priors.conflated_for(name)
+        prior = fixed_prior(priors, entry) if priors and entry else None
+        spans = [(e.mean, e.sd) for e in (*(fit.effects[name] for fit in fits), prior) if e]
+        x = np.linspace(min(m - 3.5 * s for m, s in spans), max(m + 3.5 * s for m, s in spans), 300)
+        if prior:
+            axes.fill_between(x, normal_curve(x, prior.mean, prior.sd), color=PALE, label="Prior (conflated or typed)")
+        for fit, style, dashes in zip(fits, SERIES, DASHES, strict=False):
+            draws = fit.draws["d"][..., fit.treatments.index(name) - 1]
+            axes.plot(x, _density(draws, x), color=style["color"], linestyle=dashes, label=fit.label)
+        axes.axvline(0, color=GREY, linewidth=0.6)
+        axes.set(yticks=[], ylim=(0, None))
+        axes.spines["left"].set_visible(False)
+        effect_axis(axes, network.measure, 5 if len(names) > 1 else 8)
+    figure.supxlabel(effect_label(network), fontsize=8)
+    legend(figure, grid[0], 2)
+
+
+def ranks(fits: Sequence[Fit], names: Sequence[str], figure: Figure, *, cumulative: bool) -> None:
+    count = len(fits[0].treatments)
+    grid = panels(figure, names, columns=3 if len(names) <= 9 else 4, height=1.25, share_y=True, extra=0.9)
+    x = np.arange(1, count + 1)
+    for axes, name in zip(grid, names, strict=True):
+        for fit, style, dashes in zip(fits, SERIES, DASHES, strict=False):
+            table = fit.cumulative_ranks if cumulative else np.array(fit.rank_probabilities)
+            marks = style | {"markersize": 2.5} if count <= 12 else {"color": style["color"]}
+            axes.plot(x, 100 * table[fit.treatments.index(name)], linestyle=dashes, label=fit.label, **marks)
+        axes.set_xticks(sorted({1, (count + 1) // 2, count}))
+    grid[0].set(ylim=(-4, 104), yticks=[0, 50, 100])
+    figure.supxlabel("Rank (1 is best)", fontsize=8)
+    figure.supylabel(f"Chance of this rank{' or better' * cumulative} (%)", fontsize=8)
+    legend(figure, grid[0], 2)
+
+
+def traces(fits: Sequence[Fit], treatment: str, figure: Figure) -> None:
+    figure.set_size_inches(WIDTH, 0.4 + 1.2 * len(fits))
+    for fit, row in zip(fits, figure.subplots(len(fits), 3, squeeze=False), strict=True):
+        effect = fit.draws["d"][..., fit.treatments.index(treatment) - 1]
+        shown = [(f"{fit.measure.scale}, {treatment}", effect), *(item for item in fit.draws.items() if item[0] != "d")]
+        for axes, (name, chains) in zip(row, shown, strict=False):
+            kept = np.linspace(0, chains.shape[1] - 1, 125).astype(int)
+            for chain, colour in zip(chains, (INK, ACCENT, GREY, "#b45309"), strict=False):
+                axes.plot(kept, chain[kept], color=colour, linewidth=0.4)
+            axes.set_ylabel(wrap(name, 16), fontsize=7)
+            axes.tick_params(labelsize=6.5)
+        for axes in row[len(shown) :]:
+            axes.remove()
+        row[0].set_title(fit.label, loc="left", x=0, fontsize=7.5).set_in_layout(True)
+    figure.supxlabel("Draw", fontsize=8)

@@ -1,0 +1,28 @@
+"""Size limits, set well above real use. docs/deploying.md lists them."""
+
+from filedrawer.errors import InputError
+
+FILE_BYTES = 10_000_000
+UNPACKED_BYTES = 50_000_000
+ARCHIVE_BYTES = 200_000_000
+SHEET_ROWS = 100_000
+SHEET_COLUMNS = 500
+SHEET_CELLS = 2_000_000
+STUDIES = 10_000
+TREATMENTS = 200
+ARMS = 20
+GRID_SIDE = 12
+COMPARISONS = 50
+BACKGROUND_QUESTIONS = 20
+EXPERTS = 5_000
+MISSING_STUDIES = 10_000
+STUDY_SIZE = 10_000_000
+SCENARIOS = 20
+NAME_LENGTH = 200
+TEXT_LENGTH = 10_000
+MAGNITUDE = 1e12
+
+
+def refuse_over(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"Too many {what}: the limit is {limit:,}.")

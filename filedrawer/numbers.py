@@ -1,0 +1,87 @@
+"""Numbers as people type them and spreadsheets save them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from filedrawer import limits
+
+# Dashes, and the full-width forms of ASCII. Superscripts are left alone: they are footnotes, not digits.
+_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | {chr(0xFEE0 + code): chr(code) for code in range(33, 127)})
+_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "nr", "-", "--", "."})
+_SPACED_GROUPS = re.compile(r"[+-]?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = {
+    mark: re.compile(rf"[+-]?(\d+[{mark}]?\d*|[{mark}]\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+([{mark}]\d*)?)(e[+-]?\d+)?")
+    for mark, group in (".,", ",.")
+}
+
+
+def _plain(text: str) -> str:
+    # The raised point is the Lancet's decimal mark.
+    text = text.strip().lower().translate(_SIGNS).replace("·", ".")
+    return re.sub("[ '’]", "", text) if _SPACED_GROUPS.fullmatch(text) else text
+
+
+def is_blank(text: str) -> bool:
+    return _plain(text) in _BLANKS
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The decimal marks that a set of values is seen to use. They settle whether "1,234" is above 1000."""
+
+    marks: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, values: Iterable[str], usual: str = "") -> "Notation":
+        """`usual` is the mark to assume if no value shows one."""
+        marks = set()
+        for text in map(_plain, values):
+            fits = [mark for mark, number in _NUMBER.items() if mark in text and number.fullmatch(text)]
+            if len(fits) == 1 and not _EITHER.fullmatch(text):
+                marks.add(fits[0])
+        return cls(frozenset(marks or usual))
+
+    def read(self, text: str, *, people: bool = False) -> float:
+        """Raises ValueError with the rest of a sentence that starts with the value.
+
+        `people` marks a head count, in which "1,200" is thousands unless commas are the decimal mark.
+        """
+        plain = _plain(text)
+        fits = [mark for mark, number in _NUMBER.items() if number.fullmatch(plain)]
+        if not fits or len(plain) > 400:
+            ranged = re.fullmatch(r"[\d.,%]+ ?(-|to) ?[\d.,%]+", plain)
+            raise ValueError("is a range. Give one best value" if ranged else "is not a number")
+        mark = fits[0]
+        if _EITHER.fullmatch(plain):
+            separator = plain[-4]
+            other = "," if separator == "." else "."
+            marks = self.marks or frozenset("" if people and separator == "." else ".")
+            if marks == {separator}:
+                mark = separator
+            elif marks == {other} and (people or (self.marks and abs(float(plain[:-4])) >= 10)):
+                mark = other
+            else:
+                whole, decimal = plain.replace(separator, ""), plain.replace(separator, ".")
+                raise ValueError(f"could mean {whole} or {decimal}; write {whole} or {decimal}0")
+        value = float(plain.replace("," if mark == "." else ".", "").replace(",", "."))
+        if abs(value) > limits.MAGNITUDE:
+            raise ValueError("is too large")
+        return value
+
+
+def read_number(text: str, *, people: bool = False) -> float:
+    """One typed value, with no others to show its notation."""
+    return Notation().read(text, people=people)
+
+
+def read_percent(text: str) -> float:
+    """Takes "55" and "55%" alike. "0.55" could be a fraction, so it needs its per cent sign."""
+    bare = text.strip().removesuffix("%")
+    value = read_number(bare)
+    if "%" not in text and (0 < value < 1 or (value == 1 and bare != "1")):
+        raise ValueError(f"could mean {100 * value:g}% or {value:g}%. Type the one you mean, with its % sign")
+    if not 0 <= value <= 100:
+        raise ValueError("is not from 0 to 100")
+    return value

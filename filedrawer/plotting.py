@@ -1,0 +1,108 @@
+"""The look of every figure, and how one becomes SVG or PNG."""
+
+import io
+import textwrap
+import threading
+import warnings
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from filedrawer.measures import Measure, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+type Format = Literal["svg", "png"]
+
+CONTENT_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+WIDTH = 6.7
+"""Inches: the text width of an A4 page."""
+INK, ACCENT, GREY, PALE = "#1a1a1a", "#1d63a8", "#6b6b6b", "#dcdcdc"
+SERIES: tuple[dict[str, Any], ...] = (
+    {"color": INK, "marker": "o", "markerfacecolor": "white"},
+    {"color": ACCENT, "marker": "s"},
+    {"color": "#b45309", "marker": "^"},
+)
+"""Series differ in marker and line as well as colour, so that figures read in grey."""
+DASHES = ("--", "-", "-.")
+
+_FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans", "Arial Unicode MS", "Noto Sans")
+_drawing = threading.Lock()
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    from matplotlib.font_manager import get_font_names
+
+    installed = set(get_font_names())
+    return {
+        "font.family": ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed), "sans-serif"],
+        "font.size": 8,
+        "axes.titlesize": 8.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "lines.linewidth": 1.2,
+        "lines.markersize": 4,
+        "text.parse_math": False,  # A "$" in a name is a dollar sign.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "filedrawer",
+    }
+
+
+def render(draw: Callable[["Figure"], None], *formats: Format, simulated: bool = False) -> list[bytes]:
+    """Matplotlib's settings are global, so one figure is drawn at a time."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with _drawing, matplotlib.rc_context(_style()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(WIDTH, 3.5), layout="constrained")
+        draw(figure)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+        if simulated:
+            figure.text(0.995, 0.004, "Simulated data", ha="right", va="bottom", color=GREY, fontsize=7)
+        files = [io.BytesIO() for _ in formats]
+        for file, kind in zip(files, formats, strict=True):
+            options: dict[str, Any] = {"metadata": {"Date": None, "Creator": None}}
+            figure.savefig(file, format=kind, dpi=300, **(options if kind == "svg" else {}))
+        return [file.getvalue() for file in files]
+
+
+def wrap(name: str, width: int = 26, lines: int = 2) -> str:
+    """A long name is shortened in the middle, because names that start alike differ at the end."""
+    room = width * lines - 4
+    if len(name) > room:
+        name = f"{name[: room // 2]}… {name[-room // 2 + 2 :]}"
+    return "\n".join(textwrap.wrap(name, width))
+
+
+def effect_axis(axes: "Axes", measure: Measure, most: int = 7) -> None:
+    """Label an x axis that is drawn on the analysis scale with the values that people read."""
+    low, high = axes.get_xlim()
+    if not measure.is_ratio:
+        axes.locator_params(axis="x", nbins=most - 1)
+        return
+    decades = 10.0 ** np.arange(max(-15, np.floor(low / np.log(10))), min(15, np.ceil(high / np.log(10))) + 1)
+    ladders = [np.arange(0.5, 2, step) for step in (0.02, 0.05, 0.1)] * bool(
+        high - low < 0.8 and low > -0.7 and high < 0.7
+    )
+    steps = ([1, 1.25, 1.5, 2, 3, 4, 5, 6, 8], [1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1])
+    ladders += [np.outer(decades, step).ravel() for step in steps]
+    ladders += [decades[np.round(np.log10(decades)) % every == 0] for every in (2, 5, 10, 15)]
+    for ladder in ladders:
+        ticks = ladder[(np.log(ladder) >= low) & (np.log(ladder) <= high)]
+        if np.diff(np.log(ticks)).min(initial=np.inf) >= (high - low) / (most + 2):
+            break
+    axes.set_xticks(np.log(ticks), [short(t) if 1e-3 <= t < 1e5 else f"{t:.0e}" for t in ticks])
+    axes.set_xlim(low, high)
+
+
+def normal_curve(x: Any, mean: float, sd: float) -> Any:
+    return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))

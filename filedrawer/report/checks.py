@@ -1,0 +1,94 @@
+"""The report's checks on the network."""
+
+from filedrawer.checks.network import MOST_UNRELATED_EFFECTS, Checks
+from filedrawer.figures.catalogue import Picture
+from filedrawer.measures import short
+from filedrawer.report.blocks import Block, Section, Table, Text, p_value, percent
+from filedrawer.studies.network import Network
+
+
+def heterogeneity(checks: Checks) -> list[Block]:
+    if not checks.total.df:
+        return [
+            Text("Heterogeneity and inconsistency cannot be tested: no comparison is repeated and there is no loop.")
+        ]
+    parts = {
+        "Total": checks.total,
+        "Within designs (heterogeneity)": checks.within_designs,
+        "Between designs (inconsistency)": checks.between_designs,
+    }
+    rows = [[name, f"{q.q:.2f}", short(q.df, 6), p_value(q.p) if q.df else "cannot apply"] for name, q in parts.items()]
+    note = f"I² is {percent(checks.total.i_squared or 0)}. A design is the set of treatments that a study compares."
+    return [Table("Cochran's Q", ["Variation", "Q", "Degrees of freedom", "p"], rows, note)]
+
+
+def consistency(network: Network, checks: Checks, pictures: list[Picture]) -> list[Block]:
+    models = {"Consistency": checks.consistency, "Unrelated mean effects": checks.unrelated}
+    found = {name: deviance for name, deviance in models.items() if deviance}
+    by_study = Table(
+        "Each study's residual deviance",
+        ["Study", "Contrasts", *found],
+        [
+            [s.name, str(len(s.effects)), *(f"{d.by_study[i]:.2f}" for d in found.values())]
+            for i, s in enumerate(network.studies)
+        ],
+        "A study that fits well has a deviance near its number of contrasts.",
+    )
+    folded = Section("Deviance, study by study", [by_study], folded=True)
+    if not checks.unrelated:
+        why = (
+            f"it needs a loop of separate comparisons, and at most {MOST_UNRELATED_EFFECTS} comparisons"
+            if checks.between_designs.df
+            else "the network has no loop of separate studies"
+        )
+        return [Text(f"The unrelated mean effects model cannot apply: {why}."), folded]
+    gain = checks.consistency.dic - checks.unrelated.dic
+    note = "Dropping the assumption that direct and indirect evidence agree " + (
+        f"lowers the DIC by {gain:.1f}, which suggests inconsistency."
+        if gain >= 5
+        else "does not lower the DIC by 5 or more."
+    )
+    rows = [[name, *(f"{v:.1f}" for v in (d.residual, d.pd, d.dic))] for name, d in found.items()]
+    table = Table("Consistency against unrelated mean effects", ["Model", "Residual deviance", "pD", "DIC"], rows, note)
+    return [table, *pictures, folded]
+
+
+def node_splitting(network: Network, checks: Checks) -> list[Block]:
+    splits = checks.node_splits
+    if not splits:
+        return [Text("Node splitting cannot apply: no comparison has independent indirect evidence.")]
+    rows = [
+        [
+            f"{split.treatment} against {split.comparator}",
+            str(split.studies),
+            *(estimate.show(network.measure, network.decimals) for estimate in (split.direct, split.indirect)),
+            p_value(split.p),
+        ]
+        for split in splits
+    ]
+    header = ["Comparison", "Studies", f"Direct {network.measure}", f"Indirect {network.measure}", "p"]
+    table = Table("Direct against indirect evidence, with 95% intervals", header, rows)
+    conflicts = sum(split.p < 0.05 for split in splits)
+    text = Text(
+        f"Direct and indirect evidence conflict (p below 0.05) in {conflicts} of the {len(splits)} comparisons that "
+        "have both. About one in twenty would by chance."
+    )
+    return [text, Section("Node splits", [table], folded=True) if len(splits) > 12 else table]
+
+
+def small_studies(checks: Checks, pictures: list[Picture]) -> list[Block]:
+    if not checks.egger:
+        return [
+            Text("Egger's test cannot apply: it needs three results of different precision in repeated comparisons.")
+        ]
+    egger = checks.egger
+    finding, caution = (
+        ("Small studies differ from large ones", "Publication bias is one possible cause among several.")
+        if egger.p < 0.1
+        else ("The test finds no small-study effect", "The test is weak, so it cannot rule out publication bias.")
+    )
+    text = (
+        f"{finding}: the comparison-adjusted Egger slope is {egger.bias:.2f} (SE {egger.se:.2f}, {egger.df} degrees of "
+        f"freedom; p: {p_value(egger.p)}). {caution}"
+    )
+    return [Text(text), *pictures]

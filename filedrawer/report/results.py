@@ -1,0 +1,194 @@
+"""The report's tables of effects and ranks."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from filedrawer.analysing.plan import Analysis
+from filedrawer.measures import Better, short
+from filedrawer.models.registry import MODELS
+from filedrawer.models.result import Failure, Fit, Summary
+from filedrawer.report.blocks import Block, Bullets, Section, Table, Text, percent
+from filedrawer.studies.network import Network
+
+_LEAGUE_COLUMNS = 5
+_RANK_COLUMNS = 14
+MOST_TABULATED = 45
+
+
+def _favours(network: Network, whom: str) -> str:
+    side = "Below" if network.better is Better.LOWER else "Above"
+    return f"{side} {network.measure.no_effect} favours {whom}."
+
+
+def direction(network: Network) -> str:
+    return _favours(network, f"the treatment over {network.reference}")
+
+
+def effect(network: Network, fit: Fit, name: str) -> str:
+    if name not in fit.effects:
+        return "reference" if name == network.reference else "not in this scenario"
+    return fit.effects[name].show(network.measure, network.decimals)
+
+
+def rank(fit: Fit, name: str) -> str:
+    return "{} ({} to {})".format(*fit.ranks[name])
+
+
+def summary(value: Summary | None) -> str:
+    if value is None:
+        return "0 (fixed)"
+    if value.lower is None or value.upper is None:
+        return short(value.median, 2)
+    widest = max(abs(value.lower), abs(value.upper), 1e-12)
+    decimals = max(0, (widest >= 1) + 1 - math.floor(math.log10(widest)))
+    return "{} ({} to {})".format(*(f"{v:z.{decimals}f}" for v in (value.median, value.lower, value.upper)))
+
+
+def side_by_side(network: Network, fits: Sequence[Fit]) -> Table:
+    return Table(
+        f"{network.measure.label.capitalize()} against {network.reference}, with 95% interval",
+        ["Treatment", *(fit.label for fit in fits)],
+        [[name, *(effect(network, fit, name) for fit in fits)] for name in network.treatments[1:]],
+        direction(network),
+    )
+
+
+def ranking(fits: Sequence[Fit]) -> Table:
+    """For the unadjusted fit and one adjusted one."""
+    names = sorted(fits[0].treatments, key=lambda name: -fits[0].sucra[name])
+    when = ["" if len(fits) == 1 else " after" if fit.model != "standard" else " before" for fit in fits]
+    measures: dict[str, Callable[[Fit, str], str]] = {
+        "Rank": rank,
+        "P(best)": lambda fit, name: percent(fit.p_best[name]),
+        "SUCRA": lambda fit, name: percent(fit.sucra[name]),
+    }
+    return Table(
+        f"Rank, P(best) and SUCRA: {' and '.join(fit.label for fit in fits)}",
+        ["Treatment", *(measure + suffix for measure in measures for suffix in when)],
+        [[name, *(show(fit, name) for show in measures.values() for fit in fits)] for name in names],
+        "Ranks are medians with 95% intervals, and 1 is best. P(best) is the chance of ranking first. SUCRA is the "
+        "average share of the other treatments that this one beats.",
+    )
+
+
+def league(network: Network, fit: Fit) -> list[Block]:
+    names = fit.treatments
+    if len(names) > MOST_TABULATED:
+        return [Text("There are too many treatments for a league table. The file contrasts.csv has every comparison.")]
+    tables: list[Block] = []
+    for start in range(0, len(names) - 1, _LEAGUE_COLUMNS):
+        columns = names[:-1][start : start + _LEAGUE_COLUMNS]
+        rows = [
+            [
+                row,
+                *(
+                    fit.contrast(row, column).show(network.measure, network.decimals) if j < i else ""
+                    for j, column in enumerate(columns, start)
+                ),
+            ]
+            for i, row in enumerate(names)
+            if i > start
+        ]
+        note = (
+            f"Each cell is the {network.measure.label} of the row's treatment against the column's, with its 95% "
+            f"interval. {_favours(network, 'the row')}"
+        )
+        tables.append(
+            Table(
+                f"League table: {fit.label}{' (continued)' * bool(start)}", ["Row against column", *columns], rows, note
+            )
+        )
+    return tables
+
+
+def rank_table(fit: Fit) -> list[Block]:
+    count = len(fit.treatments)
+    return [
+        Table(
+            f"The chance of each rank{' (continued)' * bool(start)}",
+            ["Treatment", *map(str, range(start + 1, min(start + _RANK_COLUMNS, count) + 1))],
+            [
+                [name, *map(percent, row[start : start + _RANK_COLUMNS])]
+                for name, row in zip(fit.treatments, fit.rank_probabilities, strict=True)
+            ],
+            "Rank 1 is best.",
+        )
+        for start in range(0, count * (count <= MOST_TABULATED), _RANK_COLUMNS)
+    ]
+
+
+def one_fit(network: Network, fit: Fit) -> list[Block]:
+    def predicted(name: str) -> str:
+        limits = fit.predictions.get(name, ())
+        return " to ".join(network.measure.show(limit, network.decimals) for limit in limits)
+
+    scores = fit.frequentist.p_score if fit.frequentist else fit.sucra
+    table = Table(
+        fit.label,
+        [
+            "Treatment",
+            f"{network.measure} (95% interval)",
+            "New study (95% prediction)",
+            "Median rank",
+            "P(best)",
+            "P-score" if fit.frequentist else "SUCRA",
+        ],
+        [
+            [n, effect(network, fit, n), predicted(n), rank(fit, n), f"{fit.p_best[n]:.1%}", f"{scores[n]:.1%}"]
+            for n in fit.treatments
+        ],
+        direction(network),
+    )
+    facts = [f"SD between studies (tau), on the {network.measure.scale} scale: {summary(fit.tau)}."]
+    facts += [f"{name}: {summary(value)}." for name, value in fit.parameters.items()]
+    return [Text(MODELS[fit.model].about), table, Bullets([*facts, *fit.notes])]
+
+
+def model_table(fits: Sequence[Fit]) -> Table:
+    def row(fit: Fit) -> list[str]:
+        deviance, sampling = fit.deviance, fit.sampling
+        fitted = [f"{v:.1f}" for v in (deviance.residual, deviance.pd, deviance.dic)] if deviance else ["–"] * 3
+        method = fit.engine
+        if sampling and sampling.rhat:
+            method = f"ESS {sampling.ess:,.0f}; R-hat {sampling.rhat:.3f}; {sampling.divergences} divergent"
+        return [fit.label, summary(fit.tau), *fitted, method]
+
+    return Table(
+        "Heterogeneity, fit and computation",
+        ["Model", "tau", "Residual deviance", "pD", "DIC", "Computation"],
+        [row(fit) for fit in fits],
+        "tau is the SD between studies. Lower DIC is a better fit to the published studies, which does not show that "
+        "a model is less biased. A dash means that the model does not define the figure.",
+    )
+
+
+def scenarios(analysis: Analysis) -> list[Block]:
+    network, blocks = analysis.plan.network, list[Block]()
+    cases = [("Main analysis", analysis.fits), *((case.name, case.results) for case in analysis.scenarios)]
+    for model in ("missing-studies", "conflated-prior", "standard"):
+        found = [(name, fit) for name, fits in cases for fit in fits if isinstance(fit, Fit) and fit.model == model]
+        # A scenario that leaves a model's result as it was needs no column.
+        main = analysis.get(model)
+        found = [(name, fit) for name, fit in found if fit is main or not main or fit.pairs != main.pairs]
+        for start in range(0, len(found) * any(name != cases[0][0] for name, _ in found), 4):
+            part = found[start : start + 4]
+            rows = [[name, *(effect(network, fit, name) for _, fit in part)] for name in network.treatments[1:]]
+            rows.append(["tau", *(summary(fit.tau) for _, fit in part)])
+            rows.append(
+                ["Best treatment", *(f"{fit.best}, P(best) {percent(fit.p_best[fit.best])}" for _, fit in part)]
+            )
+            header = ["Treatment", *(name + " [unreliable]" * (not fit.reliable) for name, fit in part)]
+            caption = f"Scenarios under {MODELS[model].label}: {network.measure} (95% interval)"
+            blocks.append(Table(caption + " (continued)" * bool(start), header, rows, direction(network)))
+    for case in analysis.scenarios:
+        blocks += [
+            Text(f"{case.name}: {r.label} gave no result. {r.reason}", "warning")
+            for r in case.results
+            if isinstance(r, Failure)
+        ]
+    definitions = {scenario.name: scenario.changes() for scenario in analysis.plan.scenarios}
+    described = [
+        f"{case.name}: {' '.join([*definitions[case.name], *case.notes]) or 'no change.'}"
+        for case in analysis.scenarios
+    ]
+    return [Section("Scenarios", [Bullets(described), *blocks])] if analysis.scenarios else []

@@ -1,0 +1,32 @@
+"""Templates to fill in, one for each of our own layouts."""
+
+from collections.abc import Sequence
+
+from filedrawer.measures import Measure
+from filedrawer.sheets import write_csv
+from filedrawer.studies.layouts import SHAPES
+
+_COLUMNS = {
+    "intervals": ("comparator", "estimate", "lower", "upper"),
+    "contrasts": ("comparator", "effect", "se", "comparator_se"),
+    "counts": ("events", "n"),
+    "means": ("mean", "sd", "n"),
+}
+
+
+def layouts_for(measure: Measure) -> dict[str, str]:
+    return {name: SHAPES[name].label for name in _COLUMNS if measure in SHAPES[name].measures}
+
+
+def blank_sheet(layout: str, reference: str, others: Sequence[str]) -> bytes:
+    """A study for each treatment, with the names filled in and the numbers left empty."""
+    columns, rows = _COLUMNS[layout], []
+    for i, name in enumerate(others, 1):
+        rows += (
+            [[f"Study {i}", name, reference]]
+            if "comparator" in columns
+            else [[f"Study {i}", reference], [f"Study {i}", name]]
+        )
+    return write_csv(
+        [["study", "treatment", *columns], *([*row, *[""] * (len(columns) + 2 - len(row))] for row in rows)]
+    )

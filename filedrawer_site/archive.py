@@ -1,0 +1,167 @@
+"""A whole review as one versioned file.
+
+Format 1 is a zip. Its review.json holds a list of rows for each table below; binary fields name other members.
+Secret links, and with them any way to tie an invitation to its answers, are left out. So is the team.
+"""
+
+import json
+import secrets
+import zipfile
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import DatabaseError, connection, models, transaction
+
+from analysis.models import DataSet, ExpertResult, Piece, Run, SavedScenario
+from analysis.runs import load_analysis
+from elicitation.models import Expert, Invitation, Response, Survey
+from filedrawer import limits
+from filedrawer.errors import InputError
+from filedrawer.exports.rendering import zipped
+from filedrawer.sheets import open_zip
+from priors.desk import Desk
+from priors.models import Contribution, Decision, FrozenSet, Rules
+from reviews.models import Review, Role
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class _Table:
+    model: type[models.Model]
+    to_review: str
+    fields: str
+    """Named one by one, so that a new column cannot change the format or leak by accident."""
+
+
+_TABLES = {
+    "review": _Table(
+        Review, "pk", "title outcome units measure better treatments reference ordered typical first_run_at"
+    ),
+    "survey": _Table(
+        Survey,
+        "review",
+        "review state round simulated introduction consent evidence outcome units background comparisons asked_about "
+        "part_a sizes effects feedback",
+    ),
+    "invitations": _Table(
+        Invitation, "survey__review", "survey email name revoked withdrawn started_round finished_round mailed_round"
+    ),
+    "experts": _Table(Expert, "survey__review", "survey code label"),
+    "responses": _Table(Response, "expert__survey__review", "expert round answers drafts finished sent"),
+    "rules": _Table(Rules, "survey__review", "survey with_unfinished cap reason"),
+    "decisions": _Table(Decision, "expert__survey__review", "expert weight reason"),
+    "prior_sets": _Table(FrozenSet, "review", "review number source content record contributors by at results_seen"),
+    "contributions": _Table(Contribution, "frozen__review", "frozen expert weight answers"),
+    "data_sets": _Table(DataSet, "review", "review name data mapping reading at"),
+    "scenarios": _Table(SavedScenario, "review", "review definition"),
+    "runs": _Table(
+        Run, "review", "review number data_set prior_set definition versions by at state steps steps_done message"
+    ),
+    "pieces": _Table(Piece, "run__review", "run step content draws"),
+    "expert_results": _Table(ExpertResult, "run__review", "run expert content"),
+}
+# Not by id, whose order would show who answered first.
+_ORDER = {"invitations": "email", "experts": "code", "responses": "expert__code", "decisions": "expert__code"}
+
+
+def write_archive(review: Review) -> bytes:
+    files: dict[str, bytes] = {}
+    document: dict[str, Any] = {"format": FORMAT}
+    numbers: dict[tuple[Any, int], int] = {}
+    outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if outermost and connection.vendor == "postgresql":
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        for name, table in _TABLES.items():
+            rows = table.model._default_manager.filter(**{table.to_review: review.pk}).order_by(
+                _ORDER.get(name, "pk"), "pk"
+            )
+            document[name] = list(rows.values("pk", *table.fields.split()))
+    for name, table in _TABLES.items():
+        for number, row in enumerate(document[name]):
+            numbers[table.model, row.pop("pk")] = number
+            for key, value in row.items():
+                field = table.model._meta.get_field(key)
+                if field.related_model and value is not None:
+                    row[key] = numbers[field.related_model, value]
+                elif isinstance(field, models.BinaryField):
+                    row[key] = f"{name}/{number}.{key}"
+                    files[row[key]] = bytes(value)
+    return zipped({"review.json": msgspec.json.encode(document), **files})
+
+
+def read_archive(data: bytes, *, owner: User) -> Review:
+    """All or nothing."""
+    try:
+        archive = open_zip(data, 5 * limits.ARCHIVE_BYTES)
+        limits.refuse_over(archive.getinfo("review.json").file_size, 2 * limits.ARCHIVE_BYTES, "bytes in review.json")
+        document = json.loads(archive.read("review.json"))
+        if document["format"] != FORMAT:
+            raise InputError(
+                f"This archive has format {str(document['format'])[:20]}, but this release reads format "
+                f"{FORMAT}. Upgrade Filedrawer."
+            )
+        with transaction.atomic():
+            review = _create(document, archive)
+            review.members.create(user=owner, role=Role.OWNER)
+            _try_reading(review)
+        return review
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        ValidationError,
+        DatabaseError,
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError("This is not a Filedrawer archive, or it is damaged. Nothing was imported.") from error
+
+
+def _create(document: dict[str, Any], archive: zipfile.ZipFile) -> Review:
+    made: dict[Any, list[Any]] = {}
+    for name, table in _TABLES.items():
+        fields: list[Any] = [table.model._meta.get_field(key) for key in table.fields.split()]
+        objects = []
+        for row in document[name]:
+            values = {}
+            for field in fields:
+                value = row[field.name]
+                if field.related_model:
+                    values[field.name] = None if value is None else made[field.related_model][value]
+                else:
+                    values[field.name] = field.clean(
+                        archive.read(value) if isinstance(field, models.BinaryField) else value, None
+                    )
+            objects.append(table.model(**values, **({"key": secrets.token_hex(32)} if table.model is Expert else {})))
+        made[table.model] = table.model._default_manager.bulk_create(objects, batch_size=200)
+    (review,) = made[Review]
+    Survey.objects.filter(review=review, state=Survey.State.OPEN).update(state=Survey.State.CLOSED)
+    # A new link would let someone whose answers are already here answer twice.
+    Invitation.objects.filter(survey__review=review, started_round__gt=0).update(revoked=True)
+    review.runs.filter(state__in=[Run.State.WAITING, Run.State.RUNNING]).update(state=Run.State.CANCELLED, message="")
+    return review
+
+
+def _try_reading(review: Review) -> None:
+    """Stored values are checked now, rather than by a page that then fails."""
+    msgspec.convert(review.treatments, list[str]).index(review.reference)
+    for survey in Survey.objects.filter(review=review):
+        Desk.of(survey, survey.round).priors.to_json()
+    for frozen in review.prior_sets.all():
+        frozen.provenance.facts()
+        frozen.priors.to_json()
+    for data_set in review.data_sets.exclude(reading=""):
+        data_set.network()
+    for saved in review.scenarios.all():
+        saved.scenario.changes()
+    for run in review.runs.all():
+        load_analysis(run)

@@ -1,0 +1,111 @@
+"""The example review: simulated studies, and a simulated panel whose pooled answers are those that Bryant published."""
+
+from importlib.resources import files
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from accounts.users import account
+from analysis.models import Run, SavedScenario, encode
+from analysis.runs import start_run
+from elicitation.answer_sheets import import_answers
+from elicitation.surveys import open_survey, survey_of
+from filedrawer.analysing.plan import Plan
+from filedrawer.analysing.scenarios import Scenario
+from filedrawer.measures import Array, Measure
+from filedrawer.panel.priorset import Normal, PriorSet
+from filedrawer.panel.questionnaire import Answers
+from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.reader import interpret, open_sheet
+from priors.desk import freeze_panel
+from reviews.models import Review, Role
+
+TITLE = "Residual disease after surgery for ovarian cancer (simulated)"
+TREATMENTS = ["0 cm", "<1 cm", ">0 cm", "1-2 cm", "<2 cm", ">1 cm", ">2 cm", "1-5 cm", ">5 cm"]
+EXPERTS = 18
+_PERCENTILE_RANKS = (0, 4, 8, 9, 13, 17)
+"""Where percentiles 0, 25, 50 (twice: it is their mean), 75 and 100 fall among 18 sorted answers."""
+
+
+def example(name: str) -> bytes:
+    return (files("filedrawer") / "example" / name).read_bytes()
+
+
+def _with_percentiles(values: tuple[float, ...]) -> Array:
+    """Eighteen whole numbers that have exactly these percentiles."""
+    middle = np.floor(values[2]), np.ceil(values[2])
+    return np.round(np.interp(np.arange(EXPERTS), _PERCENTILE_RANKS, [*values[:2], *middle, *values[3:]]))
+
+
+def simulated_panel(published: PriorSet) -> list[Answers]:
+    rng = np.random.default_rng(2023)
+    (grid,) = published.missing
+    panel: list[Answers] = [{} for _ in range(EXPERTS)]
+    growth = np.log(np.array(grid.sizes) / grid.sizes[0]) / np.log(grid.sizes[-1] / grid.sizes[0])
+    for number, entry in enumerate(published.percentiles, 1):
+        small, large = _with_percentiles(entry.small), _with_percentiles(entry.large)
+        for answers, rank in zip(panel, rng.permutation(EXPERTS), strict=True):
+            answers[f"a{number}"] = {"chances": np.round(small[rank] + (large[rank] - small[rank]) * growth).tolist()}
+
+    # Whole studies are dealt out at random. The last expert also takes the fractions that rescaling left in the paper.
+    summed = np.round(EXPERTS * np.array(grid.mean_counts), 2)
+    counts = rng.multinomial(summed.astype(int), rng.dirichlet(np.full(EXPERTS, 3.0))).astype(float)
+    counts[..., -1] += summed % 1
+    for answers, own in zip(panel, np.round(np.moveaxis(counts, -1, 0), 2), strict=True):
+        total = round(float(own.sum()), 2)
+        answers |= {"b1": {"total": total}, "g1": {"counts": own.tolist(), "total": total}}
+    return panel
+
+
+def _create(owner: User) -> Review:
+    published = PriorSet.from_json(example("ovarian.priors.json"))
+    review = Review.objects.create(
+        title=TITLE,
+        outcome="death",
+        measure="HR",
+        better="lower",
+        treatments=TREATMENTS,
+        reference="0 cm",
+        ordered=True,
+        typical=0.36,
+    )
+    review.members.create(user=owner, role=Role.OWNER)
+    survey = survey_of(review)
+    survey.simulated = True
+    survey.evidence = (
+        "The comparisons are between amounts of tumour left after surgery: 0 cm means that none was visible. The 28 "
+        "studies in this example are simulated. In them, the risk of death is about twice as high with <1 cm "
+        "as with 0 cm."
+    )
+    survey.comparisons = [
+        {"treatments": entry.treatments, "part_b": i == 0} for i, entry in enumerate(published.percentiles)
+    ]
+    open_survey(survey)
+    import_answers(survey, {f"simulated {i}": answers for i, answers in enumerate(simulated_panel(published))})
+    freeze_panel(survey, 1, by=owner.username)
+
+    data = example("ovarian_simulated.csv")
+    reading = interpret(open_sheet(data, Mapping()), measure=Measure.HR, mapping=Mapping())
+    review.data_sets.create(name="Simulated ovarian studies", data=data, reading=encode(reading))
+    for name, spread in (("SD", {"sd": 0.04}), ("variance", {"variance": 0.04})):
+        scenario = Scenario(f"Bryant's SA 3, 0.04 as {name}", normal=(Normal(("<1 cm", ">0 cm"), -0.19, **spread),))
+        SavedScenario.objects.create(review=review, definition=encode(scenario))
+    return review
+
+
+def load_demo() -> tuple[User, Run]:
+    """Safe to call again: it keeps what is there, reopens the survey, and reruns a report that did not finish."""
+    with transaction.atomic():
+        owner = account("demo@localhost")
+        review = Review.objects.filter(members__user=owner, survey__simulated=True).order_by("pk").first() or _create(
+            owner
+        )
+        open_survey(survey_of(review))
+        run = review.runs.exclude(state__in=[Run.State.FAILED, Run.State.CANCELLED]).order_by("number").first()
+        if not run:
+            data_set, frozen = review.data_sets.order_by("pk")[0], review.prior_sets.get(number=1)
+            scenarios = tuple(saved.scenario for saved in review.scenarios.order_by("pk")[:2])
+            plan = Plan(network=data_set.network(), priors=frozen.priors, scenarios=scenarios)
+            run = start_run(review, plan, data_set=data_set, prior_set=frozen, by=owner.username)
+    return owner, run

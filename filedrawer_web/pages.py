@@ -1,0 +1,65 @@
+"""Responses and small services that every app's views use."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.csp import CSP
+from django.utils.http import content_disposition_header
+from django.views.decorators.csp import csp_override
+
+from filedrawer.errors import InputError
+
+_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json", "zip": "application/zip"}
+
+serves_figures = csp_override(
+    {"default-src": [CSP.NONE], "style-src": [CSP.UNSAFE_INLINE], "frame-ancestors": [CSP.NONE]}
+)
+"""Matplotlib's SVG styles itself inline. It may still load and run nothing."""
+
+
+def absolute(name: str, *arguments: object) -> str:
+    return settings.SITE_URL + reverse(name, args=arguments)
+
+
+def download(data: bytes | str, filename: str) -> HttpResponse:
+    response = HttpResponse(data, content_type=_TYPES.get(filename.rpartition(".")[2], "application/octet-stream"))
+    response["Content-Disposition"] = str(content_disposition_header(True, filename))
+    return response
+
+
+def posted(request: HttpRequest) -> dict[str, Any]:
+    """Arguments that bind a form if it was submitted."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def form_page(request: HttpRequest, form: forms.BaseForm, title: str, button: str, **context: Any) -> HttpResponse:
+    template = context.pop("template", "form.html")
+    return render(request, template, {"form": form, "title": title, "button": button, **context})
+
+
+def notice(request: HttpRequest, title: str, *paragraphs: str, status: int = 200) -> HttpResponse:
+    return render(request, "notice.html", {"title": title, "paragraphs": paragraphs}, status=status)
+
+
+@contextmanager
+def errors_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Shows an InputError on the form, and carries on after the block."""
+    try:
+        yield
+    except InputError as error:
+        for problem in error.problems:
+            form.add_error(field, problem)
+
+
+def over_limit(kind: str, who: str, *, per_hour: int) -> bool:
+    """Counts one more use. Counts are held in memory, by each web process."""
+    key = f"{kind}:{hashlib.sha256(who.encode(errors='replace')).hexdigest()}"
+    return not cache.add(key, 1, 3600) and cache.incr(key) > per_hour

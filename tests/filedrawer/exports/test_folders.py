@@ -1,0 +1,112 @@
+"""Exported folders run untouched, and agree with us."""
+
+import csv
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from filedrawer.api import InputError, fit, read_studies
+from filedrawer.cli import main
+from filedrawer.exports.folders import export_files
+from filedrawer.exports.pseudo_studies import whole_studies
+from filedrawer.models.fitting import Fitter
+from filedrawer.report.bundle import write_files
+from tests import reference
+
+PRIORS = ["--priors", str(reference.EXAMPLE / "ovarian.priors.json")]
+slow = pytest.mark.slow
+
+
+def export(folder, target, model, *more):
+    arguments = [str(reference.EXAMPLE / "ovarian_simulated.csv"), *reference.OVARIAN, *PRIORS, "--model", model, *more]
+    assert main(["export", *arguments, "--to", target, "--out", str(folder)]) == 0
+
+
+def assert_agrees(folder, ours):
+    rows = list(csv.DictReader((folder / "summary.csv").read_text(encoding="utf-8").splitlines()))
+    assert [row["treatment"] for row in rows] == list(ours.effects)
+    for row, effect in zip(rows, ours.effects.values(), strict=True):
+        assert float(row["mean"]) == pytest.approx(effect.mean, abs=0.1 * effect.sd)
+        assert float(row["sd"]) == pytest.approx(effect.sd, rel=0.1)
+
+
+def ours(model, tau_prior=""):
+    return fit(reference.ovarian(), reference.ovarian_priors(), model=model, tau_prior=tau_prior)
+
+
+@pytest.mark.parametrize(
+    ("model", "tau_prior"),
+    [
+        ("standard", ""),
+        ("standard", "none"),
+        ("standard", "log-normal:-4,1.5"),
+        ("missing-studies", "uniform:10"),
+        ("missing-studies", "none"),
+        ("conflated-prior", ""),
+        *(pytest.param(model, "", marks=slow) for model in ("copas", "copas-by-design", "regression")),
+    ],
+)
+def test_jags(tmp_path, model, tau_prior):
+    export(tmp_path, "jags", model, "--tau-prior", tau_prior)
+    reference.rscript("run.R", needs="rjags", cwd=tmp_path)
+    assert_agrees(tmp_path, ours(model, tau_prior))
+
+
+@slow
+def test_jags_logistic_selection(tmp_path):
+    fitter = Fitter(
+        read_studies(
+            reference.data("antidepressants_published.csv"), measure="SMD", better="higher", reference="placebo"
+        )
+    )
+    write_files(export_files(fitter, "jags", "logistic-selection"), tmp_path)
+    reference.rscript("run.R", needs="rjags", cwd=tmp_path)
+    assert_agrees(tmp_path, fitter.fit("logistic-selection"))
+
+
+@slow
+@pytest.mark.parametrize("model", ["standard", "missing-studies", "conflated-prior", "copas"])
+@pytest.mark.parametrize("target", ["pymc", "stan"])
+def test_pymc_and_stan(tmp_path, target, model):
+    if target == "stan" and not os.environ.get("CMDSTAN"):
+        pytest.skip("needs CmdStan, named by CMDSTAN")
+    export(tmp_path, target, model)
+    done = subprocess.run([sys.executable, "run.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert_agrees(tmp_path, ours(model))
+
+
+def test_pseudo_studies_pool_to_the_conflated_prior():
+    priors = reference.ovarian_priors()
+    effects, variances = np.array(whole_studies(priors, priors.missing[0])).T
+    assert len(effects) == 18 and np.ptp(effects) > 0.3
+    assert (np.average(effects, weights=1 / variances), (1 / variances).sum() ** -0.5) == pytest.approx(
+        (-0.1857, 0.04017), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("target", ["netmeta", "gemtc", "multinma"])
+def test_other_packages_layouts_read_back_with_the_same_signs(tmp_path, target):
+    export(tmp_path, target, "conflated-prior")
+    assert "APPROXIMATION" in (tmp_path / "README.txt").read_text()
+    names = {name: name for name in reference.ovarian().treatments}
+    if target == "gemtc":
+        names = {
+            name: code
+            for code, name in list(csv.reader((tmp_path / "key.csv").read_text("utf-8-sig").splitlines()))[1:]
+        }
+        assert len(set(names.values())) == 9 and all(code.isidentifier() for code in names.values())
+    back = fit(
+        read_studies(tmp_path / "studies.csv", measure="HR", better="lower", reference=names["0 cm"]), tau_prior="none"
+    )
+    for name, effect in ours("conflated-prior", "none").effects.items():
+        assert back.effects[names[name]].mean == pytest.approx(effect.mean, abs=1e-4)
+
+
+def test_a_target_that_cannot_take_a_model_says_so():
+    with pytest.raises(InputError, match="regression cannot be exported to stan"):
+        export_files(Fitter(reference.ovarian(), replace(reference.ovarian_priors(), missing=())), "stan", "regression")

@@ -1,0 +1,111 @@
+"""Archives, and the format-1 files that every later release must open."""
+
+import io
+import json
+import re
+import shutil
+import zipfile
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from accounts.users import account
+from benchmarks.site import Site
+from filedrawer.api import InputError, read_priors
+from filedrawer.exports.rendering import zipped
+from filedrawer_site.archive import read_archive, write_archive
+from reviews.models import Review
+from tests import making, reference
+
+FORMAT_1 = reference.ROOT / "tests" / "fixtures" / "format-1"
+
+
+def contents(data):
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_an_archive_imports_whole_and_holds_no_link(review, owner):
+    link = making.whole_review(review)
+    data = owner.get(f"/reviews/{review.pk}/archive.zip").content
+    text = contents(data)["review.json"].decode()
+    assert not any(
+        secret in text for secret in (link.split("/")[2], review.survey.open_token, review.survey.experts.first().key)
+    )
+
+    copy = owner.post("/reviews/import/", {"file": SimpleUploadedFile("a.zip", data)}).url
+    for page in (
+        "runs/1/files/report.html",
+        "runs/1/models/standard/draws.csv",
+        "priors/sets/1/priors.json",
+        "survey/answers.csv",
+    ):
+        assert owner.get(copy + page).content == owner.get(f"/reviews/{review.pk}/{page}").content
+    assert "Round 1 is closed" in owner.get(copy + "survey/").text
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d.update(format=2), "reads format 1"),
+        (lambda d: d.pop("runs"), "damaged"),
+        (lambda d: d["pieces"][0].update(content="{}"), "damaged"),
+        (lambda d: d["responses"][0].update(sent={"a1": {"chances": "x"}}), "damaged"),
+        (lambda d: d["review"][0].update(measure="XX"), "damaged"),
+        (lambda d: d["experts"][0].update(survey=99), "damaged"),
+    ],
+)
+def test_a_damaged_archive_imports_nothing(review, damage, message):
+    making.whole_review(review)
+    files = contents(write_archive(review))
+    damage(document := json.loads(files["review.json"]))
+    with pytest.raises(InputError, match=message):
+        read_archive(zipped(files | {"review.json": json.dumps(document).encode()}), owner=account("a@example.org"))
+    assert Review.objects.count() == 1
+
+
+def test_deleting_a_review_leaves_nothing(review, owner):
+    making.whole_review(review)
+    assert "not this review" in owner.post(f"/reviews/{review.pk}/delete/", {"title": "Another"}).text
+    owner.post(f"/reviews/{review.pk}/delete/", {"title": review.title})
+    ours = [
+        model
+        for name in ("reviews", "elicitation", "priors", "analysis")
+        for model in apps.get_app_config(name).get_models()
+    ]
+    assert [model for model in ours if model.objects.exists()] == []
+
+
+def assert_whole(fetch):
+    """The stored review: six simulated experts, two rounds, a decision, a prior set, a scenario and every model."""
+    results = json.loads(fetch("runs/1/files/results.json"))
+    assert results == json.loads((FORMAT_1 / "results.json").read_text())
+    assert json.loads(fetch("priors/sets/1/priors.json")) == json.loads((FORMAT_1 / "priors.json").read_text())
+    assert fetch("survey/answers.csv") == (FORMAT_1 / "answers.csv").read_bytes()
+    report = fetch("runs/1/").decode()
+    assert all(
+        words in report
+        for words in ("Reason: A simulated reason", "Without one", "Tipping points", "Each expert alone")
+    )
+    assert len(re.findall(r"\n\d", fetch("runs/1/models/copas-25-75/draws.csv").decode())) >= 4000
+    assert all(
+        fetch(page) for page in ("priors/", "priors/?round=1", "analysis/", "survey/edit/", "survey/invitations/")
+    )
+
+
+def test_a_format_1_priors_file_opens():
+    priors = read_priors(FORMAT_1 / "priors.json")
+    assert json.loads(priors.to_json()) == json.loads((FORMAT_1 / "priors.json").read_text())
+
+
+def test_a_format_1_archive_opens(owner):
+    review = read_archive((FORMAT_1 / "review.filedrawer.zip").read_bytes(), owner=account("owner@example.org"))
+    assert_whole(lambda page: owner.get(f"/reviews/{review.pk}/{page}").content)
+
+
+def test_a_format_1_database_opens(tmp_path):
+    shutil.copy(FORMAT_1 / "database.sqlite3", tmp_path / "filedrawer.sqlite3")
+    with Site(tmp_path).start("serve", "--no-workers") as site:
+        visitor = site.visitor("owner@example.org")
+        assert_whole(lambda page: visitor.fetch(f"/reviews/1/{page}"))
