@@ -23,7 +23,8 @@ class SignInForm(auth_forms.AuthenticationForm):
 class ResetForm(auth_forms.PasswordResetForm):
     def send_mail(self, *arguments: Any, **_: Any) -> None:
         """Through the worker, so that the reply's speed does not show who has an account."""
-        context, address = arguments[2], arguments[4]
+        context = arguments[2]
+        address = arguments[4]
         link = absolute("reset", context["uid"], context["token"])
         body = render_to_string("registration/reset_mail.txt", {"link": link})
         send_message.enqueue("Reset your Filedrawer password", body, address)

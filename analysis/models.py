@@ -47,7 +47,9 @@ class DataSet(models.Model):
 def network_of(review: Review, reading: Reading) -> Network:
     """Treatments that the review does not list yet come last in its order."""
     order = [*review.treatments, *(name for name in reading.treatments if name not in review.treatments)]
-    return reading.network(better=Better(review.better), reference=review.reference, order=order * review.ordered)
+    return reading.network(
+        better=Better(review.better), reference=review.reference, order=order if review.ordered else ()
+    )
 
 
 class SavedScenario(models.Model):
@@ -72,6 +74,10 @@ class Run(models.Model):
     data_set = models.ForeignKey(DataSet, models.CASCADE, related_name="runs")
     prior_set = models.ForeignKey(FrozenSet, models.CASCADE, null=True, blank=True, related_name="+")
     definition = models.TextField(help_text="The Plan, which later changes to the review do not touch.")
+    wording = models.JSONField(default=dict, help_text="The review's title, outcome and units when the run began.")
+    record = models.TextField(
+        blank=True, help_text="Once finished, the Record: its verdict, answer, methods and hashes."
+    )
     versions = models.JSONField(default=dict, blank=True)
     by = models.CharField(max_length=254)
     at = models.DateTimeField(default=timezone.now)
@@ -99,7 +105,7 @@ class Piece(models.Model):
     """The result of one step of a run. Draws lie apart, because most pages do not need them."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="pieces")
-    step = models.PositiveSmallIntegerField()
+    step = models.CharField(max_length=255, help_text="The name of the step.")
     content = models.TextField()
     draws = models.BinaryField(default=b"", blank=True, editable=True)
 

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from benchmarks.measuring import ANTIDEPRESSANTS, DATA, FDA, heading, row
 from benchmarks.simulate import MECHANISMS, grids, simulate
-from filedrawer.models.fitting import Fitter, fit
-from filedrawer.panel.priorset import read_priors
+from filedrawer.api import fit, read_priors
+from filedrawer.models.fitting import Fitter
+from filedrawer.models.registry import MODELS
 
 PANELS = {"accurate": 1.0, "half": 0.5, "double": 2.0}
 WITHOUT_PANEL = (("standard", None), ("frequentist", None), ("regression", "smallest-se"), ("regression", "zero-se"))
@@ -23,7 +24,7 @@ WITH_PANEL = (
 
 
 def _name(model: str, scenario: str | None) -> str:
-    return f"`{model}`" + f", {scenario}" * bool(scenario)
+    return f"`{model}`, {scenario}" if scenario else f"`{model}`"
 
 
 def calibrate(networks: int) -> None:
@@ -38,7 +39,7 @@ def calibrate(networks: int) -> None:
             for panel, error in panels.items():
                 fitter = Fitter(world.network, world.priors(error) if error else None)
                 for model, scenario in WITH_PANEL if error else WITHOUT_PANEL:
-                    allowed = scenario in fitter.scenarios(model)
+                    allowed = scenario in MODELS[model].variants(fitter)
                     result = (
                         fitter.fit(model, scenario)
                         if allowed
@@ -71,7 +72,8 @@ def calibrate(networks: int) -> None:
 def against_the_fda() -> None:
     heading("The published antidepressant trials against the FDA's", "Model", "Bias", "RMSE of 12 effects")
     truth = fit(FDA.network(), tau_prior="uniform:10").effects
-    published, regulator = ANTIDEPRESSANTS.network(), FDA.network()
+    published = ANTIDEPRESSANTS.network()
+    regulator = FDA.network()
     # No panel was asked, so Part B is given the trials that really were missing: the best that a panel could do.
     unpublished = [study for study in regulator.studies if study.name not in {seen.name for seen in published.studies}]
     priors = replace(read_priors(DATA / "antidepressants.priors.json"), missing=grids(unpublished))

@@ -61,9 +61,11 @@ class Stage:
         """Expert n says that n studies are missing. Gives the seconds of every save, with the page that follows it."""
 
         def answer(number: int) -> list[float]:
-            rng, chances = random.Random(number), {f"chance_{i}": 10 * i for i in range(6)}
+            rng = random.Random(number)
+            chances = {f"chance_{i}": 10 * i for i in range(6)}
             time.sleep(rng.uniform(0, 2 * pause))
-            expert, seconds = self.begin(), []
+            expert = self.begin()
+            seconds = []
             pages: dict[str, dict] = {
                 "a1": chances,
                 "a2": chances,

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from filedrawer.panel.priorset import MissingStudies, PriorSet, read_priors
+from filedrawer.api import read_priors, read_studies
+from filedrawer.panel.priorset import MissingStudies, PriorSet
 from filedrawer.studies.network import Network
-from filedrawer.studies.reader import read_studies
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("FILEDRAWER_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
@@ -41,7 +41,8 @@ class Case:
         """The ovarian panel's own; otherwise illustrative ones, which no panel gave."""
         if self is OVARIAN:
             return read_priors(DATA / "ovarian.priors.json")
-        network, effects = self.network(), (0, 0.1) if self.measure == "SMD" else (1, 0.9)
+        network = self.network()
+        effects = (0, 0.1) if self.measure == "SMD" else (1, 0.9)
         grid = MissingStudies(None, (100, 300), effects, ((1, 0.5), (0.5, 0)))
         chances = read_priors(DATA / "antidepressants.priors.json")
         return replace(chances, measure=network.measure, reference=network.reference, missing=(grid,))

@@ -70,7 +70,8 @@ def _progress(team: Visitor, run: str) -> tuple[str, int]:
 
 
 def _unseen_networks(site: Site, team: Visitor, seed: int) -> None:
-    first, last = [], []
+    first = []
+    last = []
     for offset in range(5):
         world = simulate(seed + offset, studies=55, treatments=5 + 2 * offset, mechanism="copas")
         number, data_set = site.python(

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from filedrawer.exports.folders import export_files
+from filedrawer.exports.writing import write_files
 from filedrawer.models.fitting import Fitter
-from filedrawer.report.bundle import write_files
 
 CORES = 2
 _JAGS = """

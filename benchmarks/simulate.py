@@ -10,7 +10,8 @@ from scipy import special
 from filedrawer.measures import Array, Better, Measure, contrast_variance
 from filedrawer.panel import part_a
 from filedrawer.panel.priorset import BetaPriors, MissingStudies, Percentiles, PriorSet, Publication
-from filedrawer.studies.network import Network, Study, connected_parts
+from filedrawer.studies.network import Network, connected_parts
+from filedrawer.studies.study import Study
 
 SIZES = (40, 70, 100, 150, 250, 400)
 EFFECTS = tuple(np.round(np.arange(-0.7, 1, 0.15), 2).tolist())
@@ -69,7 +70,8 @@ def simulate(seed: int, *, studies: int = 60, treatments: int = 6, mechanism: st
     """
     rng = np.random.default_rng(seed)
     while True:
-        d, tau = np.append(0, rng.uniform(0.1, 0.5, treatments - 1)), rng.uniform(0.05, 0.2)
+        d = np.append(0, rng.uniform(0.1, 0.5, treatments - 1))
+        tau = rng.uniform(0.05, 0.2)
         sizes = rng.choice(SIZES, studies)
         made = [_study(f"Simulated {i + 1}", size, d, tau, mechanism, rng) for i, size in enumerate(sizes)]
         seen = np.array([published for _, published in made])
@@ -86,10 +88,10 @@ def simulate(seed: int, *, studies: int = 60, treatments: int = 6, mechanism: st
 def _study(name: str, size: int, d: Array, tau: float, mechanism: str, rng: np.random.Generator) -> tuple[Study, bool]:
     count = min(2 + (rng.random() < 0.2), len(d))
     controlled = rng.random() < 0.8 or count == len(d)
-    arms = np.sort(np.append([0] * controlled, 1 + rng.choice(len(d) - 1, count - controlled, replace=False))).astype(
-        int
-    )
-    variance, shape = float(contrast_variance(UNIT_VARIANCE, size, count)), (np.eye(count - 1) + 1) / 2
+    actives = np.sort(1 + rng.choice(len(d) - 1, count - 1 if controlled else count, replace=False))
+    arms = np.append(0, actives) if controlled else actives
+    variance = float(contrast_variance(UNIT_VARIANCE, size, count))
+    shape = (np.eye(count - 1) + 1) / 2
     between, error = (np.linalg.cholesky(shape) @ rng.standard_normal((count - 1, 2))).T
     effects = d[arms[1:]] - d[arms[0]] + tau * between + np.sqrt(variance) * error
     published = True

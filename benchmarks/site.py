@@ -39,7 +39,9 @@ class Visitor:
     """A browser without the browser."""
 
     def __init__(self, base: str) -> None:
-        self.base, self.url, self._cookies = base, base, CookieJar()
+        self.base = base
+        self.url = base
+        self._cookies = CookieJar()
         # Not build_opener, whose HTTPS set-up would take a crowd's cores from the server that it measures.
         self._opener = request.OpenerDirector()
         plain = (

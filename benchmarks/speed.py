@@ -18,9 +18,11 @@ from benchmarks.measuring import (
     timed,
 )
 from benchmarks.simulate import as_csv, simulate
-from filedrawer.analysing.plan import Plan, steps
-from filedrawer.models.fitting import Fitter, fit
-from filedrawer.models.result import ENOUGH_ESS
+from filedrawer.analysing.plan import Plan
+from filedrawer.analysing.steps import steps
+from filedrawer.api import fit
+from filedrawer.engines.estimates import ENOUGH_ESS
+from filedrawer.models.fitting import Fitter
 
 MODELS = ("standard", "regression", "copas", "logistic-selection")
 
@@ -96,7 +98,8 @@ def whole_analyses(seed: int) -> None:
         row(["`--help`, whole process", timed(process("--help")[0]), "0.5 s"])
 
         network = CIPRIANI.network()
-        ours, (theirs, _) = seconds(partial(fit, network, model="frequentist"), 5), peers.netmeta(Fitter(network))
+        ours = seconds(partial(fit, network, model="frequentist"), 5)
+        (theirs, _) = peers.netmeta(Fitter(network))
         row(
             [
                 "`frequentist`, 473 trials",

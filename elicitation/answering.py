@@ -12,7 +12,7 @@ from django.urls import reverse
 from elicitation.models import Expert, Invitation, Response, Survey, key_of, new_code
 from filedrawer import limits
 from filedrawer.errors import InputError
-from filedrawer.panel.questionnaire import Answers, Page, total_for
+from filedrawer.panel.pages import Answers, Page
 
 
 class Closed(Exception):
@@ -98,23 +98,18 @@ class Sitting:
         return self.survey.questionnaire.route(self.response.answers)
 
     def _gaps(self) -> list[Page]:
-        answers = self.response.answers
-        return [
-            page
-            for page in self.route
-            if (page.question and page.key not in answers)
-            or (page.kind == "g" and answers[page.key]["total"] != total_for(page, answers))
-        ]
+        return [page for page in self.route if not page.is_done(self.response.answers)]
 
     def unfinished(self) -> list[Page]:
-        gaps, drafts = self._gaps(), self.response.drafts
+        gaps = self._gaps()
+        drafts = self.response.drafts
         return [page for page in self.route if page in gaps or drafts.get(page.key, {}).get("pending")]
 
     def resume_at(self) -> str:
         """The first page that is unfinished, or not yet seen in this round."""
         seen = self.response.answers if self.survey.round == 1 else self.response.drafts
         unfinished = self.unfinished()
-        again = [page for page in self.route if page.question or page.key not in self.earlier]
+        again = [page for page in self.route if page.is_comparison or page.key not in self.earlier]
         todo = [page for page in again if page in unfinished or (page.key not in seen and not self.response.finished)]
         return todo[0].key if todo else "check"
 
@@ -197,7 +192,8 @@ class Preview(Sitting):
         self._load()
 
     def url(self, page: str = "") -> str:
-        return reverse("preview-page" if page else "preview", args=[self.survey.review_id, *[page] * bool(page)])
+        review = self.survey.review_id
+        return reverse("preview-page", args=[review, page]) if page else reverse("preview", args=[review])
 
     @property
     def is_open(self) -> bool:

@@ -25,7 +25,8 @@ _STUCK = timedelta(minutes=5)
 
 def read_people(text: str) -> dict[str, str]:
     """Names by address, from lines such as "a@b.org", "Name <a@b.org>" or two pasted cells."""
-    people, problems = dict[str, str](), []
+    people = dict[str, str]()
+    problems = []
     for number, line in enumerate(text.splitlines(), 1):
         for entry in filter(
             str.strip, _AFTER_ADDRESS.sub("\\g<0>\n", line).splitlines() if line.count("@") > 1 else [line]
@@ -91,7 +92,7 @@ def deliver(invitation_id: int) -> None:
 
 def fail_stuck_mail(*, queue_is_empty: bool) -> None:
     """A message whose worker died may or may not have gone, so a person decides whether to send it again."""
-    states = [Mail.SENDING, *[Mail.QUEUED] * queue_is_empty]
+    states = [Mail.SENDING, Mail.QUEUED] if queue_is_empty else [Mail.SENDING]
     stuck = Invitation.objects.filter(mail__in=states, mail_at__lt=timezone.now() - _STUCK)
     if stuck.exists():
         stuck.update(mail=Mail.FAILED, mail_error="The mail worker stopped. This message may not have been sent.")

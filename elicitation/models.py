@@ -69,7 +69,8 @@ class Survey(models.Model):
     @property
     def offers_only_harm(self) -> bool:
         """As after the review's direction is corrected."""
-        sign, none = Better(self.review.better).sign, self.review.effect_measure.no_effect
+        sign = Better(self.review.better).sign
+        none = self.review.effect_measure.no_effect
         return all(sign * (effect - none) <= 0 for effect in self.effects)
 
     @property

@@ -8,8 +8,10 @@ from django import forms
 
 from filedrawer import limits
 from filedrawer.names import counted
-from filedrawer.panel.questionnaire import UNKNOWN, Answers, Page, Questionnaire, total_for
-from filedrawer_web.fields import Form, NumberField, PercentField, TextField
+from filedrawer.panel.pages import AboutPage, Answers, ChancePage, GridPage, Page, PracticePage, TotalPage
+from filedrawer.panel.terms import UNKNOWN
+from filedrawer_web.fields import NumberField, PercentField, TextField
+from filedrawer_web.forms import Form
 
 _REASON_LENGTH = 2000
 
@@ -30,12 +32,14 @@ class OpenConsentForm(ConsentForm):
 class PageForm(Form):
     template = "elicitation/page.html"
 
-    def __init__(self, questionnaire: Questionnaire, page: Page, answers: Answers, **options: Any) -> None:
+    def __init__(self, page: Page, answers: Answers, **options: Any) -> None:
         super().__init__(**options)
-        self.questionnaire, self.page, self.answers = questionnaire, page, answers
-        self.unknown = page.question is not None and "unknown" in self.data
+        self.page = page
+        self.terms = page.terms
+        self.answers = answers
+        self.unknown = page.is_comparison and "unknown" in self.data
         self.build()
-        if page.question:
+        if page.is_comparison:
             self.fields["reason"] = TextField(
                 2, label="Your reason (optional)", required=False, max_length=_REASON_LENGTH
             )
@@ -65,7 +69,7 @@ class PageForm(Form):
 
 class AboutForm(PageForm):
     def build(self) -> None:
-        for i, question in enumerate(self.questionnaire.background):
+        for i, question in enumerate(self.terms.background):
             self.fields[f"reply_{i}"] = forms.CharField(
                 label=question, help_text="Optional.", required=False, max_length=500
             )
@@ -81,7 +85,7 @@ class PracticeForm(PageForm):
     """Tests the direction of an effect, which is the classic error in elicitation."""
 
     def build(self) -> None:
-        outcome = self.questionnaire.outcome
+        outcome = self.terms.outcome
         effect, opposite = (0.8, 1.2) if outcome.measure.is_ratio else (-0.5, 0.5)
         meanings = {"lower": effect, "higher": opposite}
         self.meaning = outcome.describe(effect, "X", "Y")
@@ -110,17 +114,18 @@ class ChanceForm(PageForm):
     template = "elicitation/chances.html"
 
     def build(self) -> None:
-        for i, size in enumerate(self.questionnaire.sizes):
-            self.fields[f"chance_{i}"] = PercentField(label=self.questionnaire.size_label(size), required=False)
+        for i, size in enumerate(self.terms.sizes):
+            self.fields[f"chance_{i}"] = PercentField(label=self.terms.size_label(size), required=False)
             self.fields[f"unknown_{i}"] = forms.BooleanField(label=UNKNOWN, required=False)
 
     def rows(self) -> Iterator[tuple[forms.BoundField, forms.BoundField]]:
-        return ((self[f"chance_{i}"], self[f"unknown_{i}"]) for i in range(len(self.questionnaire.sizes)))
+        return ((self[f"chance_{i}"], self[f"unknown_{i}"]) for i in range(len(self.terms.sizes)))
 
     def clean(self) -> None:
         for chance, unknown in self.rows():
             if chance.name in self.cleaned_data:
-                given, ticked = self.cleaned_data[chance.name] is not None, self.cleaned_data[unknown.name]
+                given = self.cleaned_data[chance.name] is not None
+                ticked = self.cleaned_data[unknown.name]
                 if given and ticked:
                     self.add_error(chance.name, 'Give a number or tick "Don\'t know", but not both.')
                 elif not given and not ticked and not self.unknown:
@@ -134,11 +139,7 @@ class ChanceForm(PageForm):
         return {"chances": [self.cleaned_data[chance.name] for chance, _ in self.rows()]}
 
     def query(self) -> str:
-        given = [
-            (size, c)
-            for size, c in zip(self.questionnaire.sizes, self.value()["chances"], strict=True)
-            if c is not None
-        ]
+        given = [(size, c) for size, c in zip(self.terms.sizes, self.value()["chances"], strict=True) if c is not None]
         for (small, first), (large, second) in pairwise(given):
             if second < first:
                 return (
@@ -149,9 +150,11 @@ class ChanceForm(PageForm):
 
 
 class TotalForm(PageForm):
+    page: TotalPage
+
     def build(self) -> None:
         self.fields["total"] = NumberField(
-            label=self.questionnaire.asks(self.page),
+            label=self.page.asks,
             help_text="Your best guess is fine. Enter 0 if you think there are none.",
             least=0,
             most=limits.MISSING_STUDIES,
@@ -166,28 +169,29 @@ class TotalForm(PageForm):
 
 class GridForm(PageForm):
     template = "elicitation/grid.html"
+    page: GridPage
 
     def build(self) -> None:
-        assert self.page.question
-        self.question, self.total = self.page.question, total_for(self.page, self.answers) or 0
-        self.cells = list(product(range(len(self.questionnaire.sizes)), range(len(self.questionnaire.effects))))
+        self.question = self.page.question
+        self.total = self.page.stated_total(self.answers) or 0
+        self.cells = list(product(range(len(self.terms.sizes)), range(len(self.terms.effects))))
         for i, j in self.cells:
-            size = self.questionnaire.size_label(self.questionnaire.sizes[i])
-            label = f"{size}, {self.questionnaire.outcome.measure} {self.questionnaire.effects[j]:g}"
+            size = self.terms.size_label(self.terms.sizes[i])
+            label = f"{size}, {self.terms.outcome.measure} {self.terms.effects[j]:g}"
             self.fields[f"cell_{i}_{j}"] = NumberField(
                 label=label, least=0, most=limits.MISSING_STUDIES, required=False
             )
         self.fields["resolve"] = forms.CharField(label="Totals", required=False)
 
     def groups(self) -> Iterator[tuple[str, list[tuple[str, forms.BoundField]]]]:
-        for j, effect in enumerate(self.questionnaire.effects):
-            cells = [(f"{size:,.0f}", self[f"cell_{i}_{j}"]) for i, size in enumerate(self.questionnaire.sizes)]
-            yield self.questionnaire.effect_label(self.question, effect), cells
+        for j, effect in enumerate(self.terms.effects):
+            cells = [(f"{size:,.0f}", self[f"cell_{i}_{j}"]) for i, size in enumerate(self.terms.sizes)]
+            yield self.terms.effect_label(self.question, effect), cells
 
     @property
     def counts(self) -> list[list[float]]:
         data = self.cleaned_data if self.is_bound else self.initial
-        rows = range(len(self.questionnaire.sizes)), range(len(self.questionnaire.effects))
+        rows = range(len(self.terms.sizes)), range(len(self.terms.effects))
         values = [[data.get(f"cell_{i}_{j}") for j in rows[1]] for i in rows[0]]
         return [[value if isinstance(value, int | float) else 0 for value in row] for row in values]
 
@@ -199,9 +203,10 @@ class GridForm(PageForm):
     def accepted(self) -> bool:
         """Whether the expert has already agreed to rescale just these counts."""
         stored = self.answers.get(self.page.key, {})
-        return stored.get("total") == self.total != round(
-            sum(map(sum, stored.get("counts") or [[self.total]])), 6
-        ) and (not self.is_bound or stored["counts"] == self.counts)
+        if stored.get("total") != self.total or not stored.get("counts"):
+            return False
+        was_rescaled = round(sum(map(sum, stored["counts"])), 6) != self.total
+        return was_rescaled and (not self.is_bound or stored["counts"] == self.counts)
 
     def clean(self) -> None:
         if self.errors or (self.unknown and not self.placed):
@@ -213,7 +218,8 @@ class GridForm(PageForm):
         elif (
             self.placed != self.total and self.cleaned_data["resolve"] not in ("rescale", "total") and not self.accepted
         ):
-            placed, total = counted(self.placed, "study", "studies"), counted(self.total, "is", "are")
+            placed = counted(self.placed, "study", "studies")
+            total = counted(self.total, "is", "are")
             self.add_error("resolve", f"You have placed {placed}, but said that {total} missing.")
 
     def typed_from(self, value: dict[str, Any]) -> dict[str, Any]:
@@ -225,24 +231,27 @@ class GridForm(PageForm):
         return {"counts": self.counts, "total": self.placed if self.cleaned_data["resolve"] == "total" else self.total}
 
     def changes(self) -> Answers:
-        changes, key = super().changes(), self.question.key("b")
+        changes = super().changes()
+        key = self.question.key(TotalPage.kind)
         total = changes[self.page.key]["total"]
         return changes if total == self.total else changes | {key: self.answers[key] | {"total": total}}
 
     def summary(self) -> str:
         if self.is_bound or not self.initial:
-            return self.questionnaire.restate(self.question, self.counts)
-        again = GridForm(
-            self.questionnaire, self.page, self.answers, data={name: self[name].value() for name in self.fields}
-        )
+            return self.terms.restate(self.question, self.counts)
+        again = GridForm(self.page, self.answers, data={name: self[name].value() for name in self.fields})
         again.is_valid()
         return again.summary()
 
 
-FORMS: dict[str, type[PageForm]] = {
-    "about": AboutForm,
-    "practice": PracticeForm,
-    "a": ChanceForm,
-    "b": TotalForm,
-    "g": GridForm,
+_FORMS: dict[type[Page], type[PageForm]] = {
+    AboutPage: AboutForm,
+    PracticePage: PracticeForm,
+    ChancePage: ChanceForm,
+    TotalPage: TotalForm,
+    GridPage: GridForm,
 }
+
+
+def form_for(page: Page, answers: Answers, **options: Any) -> PageForm:
+    return _FORMS[type(page)](page, answers, **options)

@@ -19,7 +19,9 @@ def survey_of(review: Review) -> Survey:
         survey.review = review
         return survey
     own = review.others if len(review.others) <= _OWN_QUESTIONS else review.others[: _OWN_QUESTIONS - 1]
-    groups = [*([name] for name in own), *[None] * (own != review.others)]
+    groups: list[list[str] | None] = [[name] for name in own]
+    if own != review.others:
+        groups.append(None)
     return Survey(
         review=review,
         introduction=render_to_string("elicitation/introduction.txt").strip(),

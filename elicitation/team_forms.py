@@ -3,11 +3,12 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from elicitation.answer_sheets import COLUMNS
 from elicitation.models import Survey
 from filedrawer import limits
+from filedrawer.panel.answer_sheets import COLUMNS
 from filedrawer.sheets import Sheet
-from filedrawer_web.fields import Form, LinesField, NameField, NumbersField, TextField
+from filedrawer_web.fields import LinesField, NameField, NumbersField, TextField
+from filedrawer_web.forms import Form, ModelForm, WithRows
 
 _SHARED = [f"Shared question {letter}" for letter in "ABCDEF"]
 _GROUPS = [
@@ -15,10 +16,39 @@ _GROUPS = [
     *((name, name) for name in _SHARED),
     ("rest", "One question for all the others"),
 ]
-_LOCKED = ("consent", "outcome", "units", "background", "part_a", "sizes", "effects")
+_ALWAYS_EDITABLE = ("introduction", "evidence")
 
 
-class SurveyForm(Form):
+class TreatmentForm(Form):
+    """Which question covers one treatment."""
+
+    group = forms.ChoiceField(choices=_GROUPS)
+    part_b = forms.BooleanField(label="Ask Part B", required=False)
+
+    def __init__(self, item: tuple[str, str, bool], locked: bool, **options: Any) -> None:
+        self.treatment, group, part_b = item
+        super().__init__(initial={"group": group, "part_b": part_b}, **options)
+        self.fields["group"].label = self.treatment
+        for field in self.fields.values():
+            field.disabled = locked
+
+
+def _groups(survey: Survey) -> list[tuple[str, str, bool]]:
+    """Each treatment, with the key in _GROUPS of its question and whether that has Part B."""
+    shared = iter(_SHARED)
+    found: dict[str, tuple[str, bool]] = {}
+    for question in survey.questionnaire.questions:
+        if question.treatments is None:
+            group = "rest"
+        elif len(question.covers) == 1:
+            group = "own"
+        else:
+            group = next(shared)
+        found |= dict.fromkeys(question.covers, (group, question.part_b))
+    return [(name, *found.get(name, ("rest", False))) for name in survey.review.others]
+
+
+class SurveyForm(WithRows, ModelForm[Survey]):
     introduction = TextField(6, label="Introduction")
     consent = TextField(
         8, label="Consent text", help_text="Add your contact details and anything that your ethics approval requires."
@@ -47,31 +77,23 @@ class SurveyForm(Form):
     effects = NumbersField(label="Results that a missing study could have")
     part_a = forms.BooleanField(label="Ask Part A: the chance that a study is published", required=False)
 
+    class Meta:
+        model = Survey
+        fields = ["introduction", "consent", "evidence", "background", "outcome", "units", "sizes", "effects", "part_a"]
+
     def __init__(self, survey: Survey, **options: Any) -> None:
-        super().__init__(initial={name: getattr(survey, name) for name in self.base_fields}, **options)
-        self.survey, self.locked, self.measure = survey, survey.locked, survey.review.effect_measure
+        super().__init__(instance=survey, **options)
+        self.locked = survey.locked
+        self.measure = survey.review.effect_measure
         self.fields["effects"].help_text = (
             f"Each is the {self.measure.label} against {survey.review.reference}, separated by semicolons; "
             f"{self.measure.no_effect} is no effect. If a missing study could lie on either side, include both."
         )
         if self.measure != "MD":
             del self.fields["units"]
-        questions, shared = dict[str, tuple[str, bool]](), iter(_SHARED)
-        for question in survey.questionnaire.questions:
-            group = "rest" if question.treatments is None else "own" if len(question.covers) == 1 else next(shared)
-            questions |= dict.fromkeys(question.covers, (group, question.part_b))
-        for i, name in enumerate(survey.review.others):
-            group, part_b = questions.get(name, ("rest", False))
-            self.fields[f"group_{i}"] = forms.ChoiceField(label=name, choices=_GROUPS, initial=group)
-            self.fields[f"part_b_{i}"] = forms.BooleanField(label="Ask Part B", initial=part_b, required=False)
+        self.treatments = self.rows("treatment", TreatmentForm, _groups(survey), locked=self.locked)
         for name, field in self.fields.items():
-            field.disabled = self.locked and name not in ("introduction", "evidence")
-
-    def general(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.base_fields if name in self.fields]
-
-    def treatments(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
-        return [(self[f"group_{i}"], self[f"part_b_{i}"]) for i in range(len(self.survey.review.others))]
+            field.disabled = self.locked and name not in _ALWAYS_EDITABLE
 
     def clean_sizes(self) -> list[int]:
         sizes = self.cleaned_data["sizes"]
@@ -85,14 +107,17 @@ class SurveyForm(Form):
         return self.cleaned_data["effects"]
 
     def clean(self) -> None:
+        if self.locked:
+            return
+        super().clean()
         if self.errors:
             return
         groups: dict[str, dict[str, Any]] = {}
-        for name, (group, part_b) in zip(self.survey.review.others, self.treatments(), strict=True):
-            key = self.cleaned_data[group.name]
-            comparison = groups.setdefault(group.name if key == "own" else key, {"treatments": [], "part_b": False})
-            comparison["treatments"] = None if key == "rest" else [*comparison["treatments"], name]
-            comparison["part_b"] |= self.cleaned_data[part_b.name]
+        for row in self.treatments:
+            key = row.cleaned_data["group"]
+            comparison = groups.setdefault(row.prefix if key == "own" else key, {"treatments": [], "part_b": False})
+            comparison["treatments"] = None if key == "rest" else [*comparison["treatments"], row.treatment]
+            comparison["part_b"] |= row.cleaned_data["part_b"]
         asked = [group for group in groups.values() if self.cleaned_data["part_a"] or group["part_b"]]
         if not asked:
             raise ValidationError("Ask Part A, or ask Part B for at least one treatment.")
@@ -100,15 +125,11 @@ class SurveyForm(Form):
             raise ValidationError(
                 f"A survey has at most {limits.COMPARISONS} comparisons. Put some treatments together."
             )
-        self.cleaned_data["comparisons"] = sorted(groups.values(), key=lambda group: group["treatments"] is None)
+        self.instance.comparisons = sorted(groups.values(), key=lambda group: group["treatments"] is None)
+        self.instance.asked_about = []
 
-    def save(self) -> None:
-        names = ["introduction", "evidence", *["asked_about"] * (not self.locked)]
-        self.cleaned_data["asked_about"] = []
-        names += [name for name in (*_LOCKED, "comparisons") if name in self.cleaned_data and not self.locked]
-        for name in names:
-            setattr(self.survey, name, self.cleaned_data[name])
-        self.survey.save(update_fields=names if self.survey.pk else None)
+    def columns(self) -> list[str]:
+        return super().columns() if self.locked else [*super().columns(), "comparisons", "asked_about"]
 
 
 class PeopleForm(Form):

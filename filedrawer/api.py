@@ -1,17 +1,42 @@
-"""Filedrawer from Python, with no Django settings and no database. docs/analysing.md has examples."""
+"""Filedrawer from Python, with no Django settings and no database. docs/analysing.md has examples.
 
-from filedrawer.analysing.plan import Analysis, analyse
+The *analysis scale* is the log for HR, OR and RR, and the effect itself for SMD and MD. Bad input raises InputError.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from filedrawer.analysing.analysis import Analysis
+from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.scenarios import Scenario
+from filedrawer.analysing.steps import carry_out
 from filedrawer.errors import InputError
-from filedrawer.exports.statements import statements
-from filedrawer.models.fitting import fit
+from filedrawer.exports import statements as _statements
+from filedrawer.exports.writing import write_files
+from filedrawer.figures.catalogue import Picture
+from filedrawer.measures import Better, Measure
+from filedrawer.models.inputs import DEFAULT_SEED
 from filedrawer.models.result import Fit
-from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet, read_priors
-from filedrawer.report.blocks import About
-from filedrawer.report.bundle import write_report
+from filedrawer.names import listed
+from filedrawer.panel.pooling import Panel
+from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet, priors_from_file
+from filedrawer.report.about import About
+from filedrawer.report.bundle import report_files
+from filedrawer.report.record import Report
+from filedrawer.sheets import frame_as_csv, read_file
 from filedrawer.studies.layouts import Mapping
-from filedrawer.studies.network import Network, Study
-from filedrawer.studies.reader import read_studies
+from filedrawer.studies.network import Network
+from filedrawer.studies.reader import read_network
+from filedrawer.studies.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 __all__ = [
     "About",
@@ -26,9 +51,246 @@ __all__ = [
     "Scenario",
     "Study",
     "analyse",
+    "figure",
+    "figure_names",
     "fit",
     "read_priors",
     "read_studies",
     "statements",
     "write_report",
 ]
+
+
+def read_studies(
+    source: "str | Path | bytes | pd.DataFrame",
+    *,
+    measure: Measure | str,
+    better: Better | str,
+    reference: str,
+    order: Sequence[str] = (),
+    mapping: Mapping | None = None,
+) -> Network:
+    """Read a reviewer's sheet of studies.
+
+    Parameters
+    ----------
+    source : the path or bytes of a CSV, TSV or XLSX file, or a DataFrame
+        In any layout that docs/analysing.md lists. Ratios are logs beside a standard error, and as printed beside an
+        interval. Messages number a DataFrame's rows as a spreadsheet would, so its first row is row 2.
+    measure : "HR", "OR", "RR", "SMD" or "MD"
+    better : "lower" or "higher"
+        Which way the outcome is better. Every rank and sentence depends on it.
+    reference : the treatment that the others are compared with
+    order : every treatment, oldest or control first
+        If it is given, bias may act in every study, and not only in those with the reference.
+    mapping : what the columns hold, if their names do not say
+
+    Returns
+    -------
+    A Network, on the analysis scale. Its `notes` list every assumption that was made.
+    """
+    return read_network(
+        _bytes_of(source),
+        measure=measure,
+        better=better,
+        reference=_checked(reference, str, "reference"),
+        order=_checked(order, tuple[str, ...], "order"),
+        mapping=_checked(mapping, Mapping | None, "mapping"),
+    )
+
+
+def read_priors(source: str | Path | bytes) -> PriorSet:
+    """Read a priors file.
+
+    Parameters
+    ----------
+    source : the path or bytes of a JSON file, as docs/priors.md describes it
+
+    Returns
+    -------
+    A PriorSet. Chances are in per cent, a grid's effects are as people read them, and typed normal priors are on the
+    analysis scale.
+    """
+    return priors_from_file(_bytes_of(source))
+
+
+def fit(
+    network: Network,
+    priors: PriorSet | None = None,
+    *,
+    model: str = "standard",
+    scenario: str | None = None,
+    tau_prior: str = "",
+    engine: str = "exact",
+    seed: int = DEFAULT_SEED,
+) -> Fit:
+    """Fit one model.
+
+    Parameters
+    ----------
+    network : from `read_studies`
+    priors : from `read_priors`, if the model needs any
+    model : a name that `filedrawer fit --help` lists
+    scenario : one form of the model, such as "0-50" for copas; by default its headline one
+    tau_prior : the prior on the SD between studies, on the analysis scale
+        "half-normal:SD", "uniform:LIMIT", "log-normal:MEAN,SD" (of log tau²), "none" for a common effect, or a name
+        from docs/methods.md. The default is half-normal with SD 1, or for MD with the scale of the data.
+    engine : "exact" avoids MCMC wherever the model allows, and "pymc" always uses it
+    seed : the same seed gives the same numbers
+
+    Returns
+    -------
+    A Fit. Its `table()` is on the scale that people read, and all else is on the analysis scale.
+    """
+    fitter = _plan(network, priors, tau_prior=tau_prior, engine=engine, seed=seed).fitter()
+    return fitter.fit(_checked(model, str, "model"), _checked(scenario, str | None, "scenario"))
+
+
+def analyse(
+    network: Network,
+    priors: PriorSet | None = None,
+    *,
+    models: Sequence[str] = (),
+    scenarios: Iterable[Scenario] = (),
+    tau_prior: str = "",
+    engine: str = "exact",
+    seed: int = DEFAULT_SEED,
+    panel: Panel | None = None,
+) -> Analysis:
+    """Everything that a report needs: the models, the checks on the network, and the tipping points.
+
+    Parameters
+    ----------
+    network, priors, tau_prior, engine, seed : as for `fit`
+    models : their names; by default the usual ones that the priors allow. The unadjusted model is always fitted.
+    scenarios : other priors, merged treatments or excluded studies, to show beside the main analysis
+    panel : the experts' own answers, for results under each expert alone and left out
+
+    Returns
+    -------
+    An Analysis, on the analysis scale. A model that fails is in its `failures`, and does not stop the others.
+    """
+    _instance(panel, Panel | None, "panel")
+    options = {"models": models, "scenarios": scenarios, "tau_prior": tau_prior, "engine": engine, "seed": seed}
+    return carry_out(_plan(network, priors, **options), panel)
+
+
+def figure_names(analysis: Analysis) -> dict[str, str]:
+    """The figures that an analysis has.
+
+    Parameters
+    ----------
+    analysis : from `analyse`
+
+    Returns
+    -------
+    Each figure's caption, by the name that `figure` takes.
+    """
+    return {name: picture.caption for name, picture in _pictures(analysis).items()}
+
+
+def figure(analysis: Analysis, name: str = "forest") -> "Figure":
+    """One of the report's figures.
+
+    Parameters
+    ----------
+    analysis : from `analyse`
+    name : one of `figure_names(analysis)`
+
+    Returns
+    -------
+    A Matplotlib figure, to show, change or save. Effects are placed on the analysis scale, and labelled as people
+    read them.
+    """
+    found = _pictures(analysis)
+    if _checked(name, str, "name") not in found:
+        raise InputError(f"This analysis has no figure called {name}. It has {listed(found)}.")
+    return found[name].figure()
+
+
+def write_report(analysis: Analysis, folder: str | Path, about: About | None = None) -> None:
+    """Write the report as HTML and Word, with its figures, tables and draws.
+
+    Parameters
+    ----------
+    analysis : from `analyse`
+    folder : made if need be. An earlier report there is replaced, and no other file is touched.
+    about : the title, and the outcome's name and units
+    """
+    _instance(folder, str | os.PathLike, "folder")
+    write_files(report_files(_report(analysis, about or About())), folder)
+
+
+def statements(priors: PriorSet, target_name: str, treatments: Sequence[str] = ()) -> dict[str, str]:
+    """Priors as text to paste into another package.
+
+    Parameters
+    ----------
+    priors : from `read_priors`
+    target_name : a package that `filedrawer priors --help` lists, such as "jags" or "stan"
+    treatments : the order in which to number them, after the reference
+
+    Returns
+    -------
+    The statements for each model, by its title. Effects are on the analysis scale, and chances run from 0 to 1.
+    """
+    return _statements.statements(
+        _checked(priors, PriorSet, "priors"),
+        _checked(target_name, str, "target_name"),
+        _checked(treatments, tuple[str, ...], "treatments"),
+    )
+
+
+def _bytes_of(source: object) -> bytes:
+    if isinstance(source, bytes):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return read_file(source)
+    import pandas as pd
+
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(f"source must be a path, bytes or a DataFrame, not {type(source).__name__}.")
+    return frame_as_csv(source)
+
+
+def _instance(value: object, kind: Any, name: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(
+            f"{name} cannot be a value of type {type(value).__name__}. The function's help says what it is."
+        )
+
+
+def _checked(value: object, kind: Any, name: str) -> Any:
+    """A value that was built in Python meets the same types and limits as one that is read from a file."""
+
+    def plain(unusual: object) -> object:
+        if isinstance(unusual, np.generic | np.ndarray):
+            return unusual.tolist()
+        if isinstance(unusual, Iterable):
+            return list(unusual)
+        raise TypeError(f"Did not expect `{type(unusual).__name__}`")
+
+    try:
+        return msgspec.convert(msgspec.to_builtins(value, enc_hook=plain), kind)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise InputError(f"{name} is not valid: {error}.") from error
+
+
+def _plan(network: Network, priors: PriorSet | None, **options: Any) -> Plan:
+    _instance(network, Network, "network")
+    kinds = {field.name: field.type for field in msgspec.structs.fields(Plan)}
+    checked = {name: _checked(value, kinds[name], name) for name, value in {"priors": priors, **options}.items()}
+    return Plan(network=network, **checked)
+
+
+def _report(analysis: Analysis, about: About) -> Report:
+    _instance(analysis, Analysis, "analysis")
+    _instance(about, About, "about")
+    for name in ("title", "outcome", "units"):
+        _instance(getattr(about, name), str, f"about.{name}")
+    return Report.of(analysis, about)
+
+
+def _pictures(analysis: Analysis) -> dict[str, Picture]:
+    groups = _report(analysis, About()).pictures().values()
+    return {picture.name: picture for group in groups for picture in group}

@@ -3,18 +3,22 @@
 import sys
 from argparse import Namespace
 
-from filedrawer.analysing.plan import Analysis, Plan, steps
+from filedrawer.analysing.analysis import Analysis
+from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.scenarios import scenarios_from_json
+from filedrawer.analysing.steps import steps
 from filedrawer.errors import InputError
 from filedrawer.exports import folders, statements, tables
+from filedrawer.exports.writing import write_files
 from filedrawer.names import tidy
-from filedrawer.panel.priorset import read_priors
+from filedrawer.panel.priorset import priors_from_file
 from filedrawer.report import bundle
-from filedrawer.report.blocks import About, Source
+from filedrawer.report.about import About, Source
+from filedrawer.report.record import Report
 from filedrawer.report.terminal import terminal
 from filedrawer.sheets import read_file
 from filedrawer.studies.layouts import Mapping, UnclearColumns
-from filedrawer.studies.reader import read_studies
+from filedrawer.studies.reader import read_network
 
 
 def _say(text: str) -> None:
@@ -27,7 +31,7 @@ def _read(options: Namespace) -> tuple[Plan, Source]:
         read_file(options.studies), Mapping(options.layout, columns, rename, options.worksheet.strip(), options.logs)
     )
     try:
-        network = read_studies(
+        network = read_network(
             source.data,
             measure=options.measure,
             better=options.better,
@@ -39,7 +43,7 @@ def _read(options: Namespace) -> tuple[Plan, Source]:
         raise InputError(*error.problems, "Use --layout NAME and --column ROLE COLUMN; --help lists them.") from error
     for note in network.notes:
         _say(note if len(note) < 400 else f"{note[:400]}…")
-    priors = read_priors(options.priors) if options.priors else None
+    priors = priors_from_file(read_file(options.priors)) if options.priors else None
     scenarios = getattr(options, "scenarios", None)
     plan = Plan(
         network=network,
@@ -55,8 +59,10 @@ def _read(options: Namespace) -> tuple[Plan, Source]:
 
 def fit(options: Namespace) -> int:
     """Exits with 1 if no model gave a result, or if one that was asked for by name did not."""
-    plan, source = _read(options)
-    todo, parts = steps(plan, report=bool(options.out)), []
+    asked, source = _read(options)
+    plan = asked.resolved(report=bool(options.out))
+    todo = steps(plan, report=bool(options.out))
+    parts = []
     for number, step in enumerate(todo, 1):
         _say(f"[{number}/{len(todo)}] {step.label}")
         parts.append(step.run())
@@ -67,21 +73,21 @@ def fit(options: Namespace) -> int:
         _say(f"{failure.label} gave no result. {failure.reason}")
     if options.out:
         _say(f"Writing the report to {options.out}")
-        bundle.write_report(analysis, options.out, about)
-    return int(not analysis.fits or bool(plan.models and analysis.failures))
+        write_files(bundle.report_files(Report.of(analysis, about)), options.out)
+    return int(not analysis.fits or bool(asked.models and analysis.failures))
 
 
 def export(options: Namespace) -> int:
     if len(options.model) != 1:
         raise InputError("Give exactly one --model to export.")
     plan, _ = _read(options)
-    bundle.write_files(folders.export_files(plan.fitter(), options.to, options.model[0], options.scenario), options.out)
+    write_files(folders.export_files(plan.fitter(), options.to, options.model[0], options.scenario), options.out)
     _say(f"Wrote {options.out}. Its README.txt says how to run it.")
     return 0
 
 
 def priors(options: Namespace) -> int:
-    found = read_priors(options.priors)
+    found = priors_from_file(read_file(options.priors))
     if options.to == "json":
         print(found.to_json(), end="")
     elif options.to == "csv":

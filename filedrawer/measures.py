@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from filedrawer.errors import InputError
+from filedrawer.names import listed
 
 type Array = NDArray[Any]
 
@@ -18,6 +19,10 @@ Z95 = 1.959963984540054
 class Better(StrEnum):
     LOWER = "lower"
     HIGHER = "higher"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"Say which outcome is better: {listed(cls, 'or')}, not {value!r}.")
 
     @property
     def sign(self) -> int:
@@ -31,6 +36,10 @@ class Measure(StrEnum):
     RR = "RR"
     SMD = "SMD"
     MD = "MD"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"The measure is {listed(cls, 'or')}, in capitals, not {value!r}.")
 
     @property
     def is_ratio(self) -> bool:
@@ -80,6 +89,12 @@ class Measure(StrEnum):
         if typical is None or not 0 < typical < 1:
             raise InputError(f"The {self.label} needs the typical risk of the event: above 0% and below 100%.")
         return 4 / (typical * (1 - typical)) if self is Measure.OR else 4 * (1 - typical) / typical
+
+    def decimals(self, se: float) -> int:
+        """How many decimal places suit an effect that is known this well. Only a mean difference has no usual scale."""
+        if self is not Measure.MD:
+            return 2
+        return int(np.clip(1 - np.floor(np.log10(se)), 0, 12))
 
     def show(self, effect: float, decimals: int = 2) -> str:
         """An analysis-scale effect as people read it."""

@@ -63,7 +63,8 @@ class Notation:
             elif marks == {other} and (people or (self.marks and abs(float(plain[:-4])) >= 10)):
                 mark = other
             else:
-                whole, decimal = plain.replace(separator, ""), plain.replace(separator, ".")
+                whole = plain.replace(separator, "")
+                decimal = plain.replace(separator, ".")
                 raise ValueError(f"could mean {whole} or {decimal}; write {whole} or {decimal}0")
         value = float(plain.replace("," if mark == "." else ".", "").replace(",", "."))
         if abs(value) > limits.MAGNITUDE:

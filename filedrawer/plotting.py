@@ -4,7 +4,8 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -21,7 +22,10 @@ type Format = Literal["svg", "png"]
 CONTENT_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 WIDTH = 6.7
 """Inches: the text width of an A4 page."""
-INK, ACCENT, GREY, PALE = "#1a1a1a", "#1d63a8", "#6b6b6b", "#dcdcdc"
+INK = "#1a1a1a"
+ACCENT = "#1d63a8"
+GREY = "#6b6b6b"
+PALE = "#dcdcdc"
 SERIES: tuple[dict[str, Any], ...] = (
     {"color": INK, "marker": "o", "markerfacecolor": "white"},
     {"color": ACCENT, "marker": "s"},
@@ -54,25 +58,54 @@ def _style() -> dict[Any, Any]:
     }
 
 
-def render(draw: Callable[["Figure"], None], *formats: Format, simulated: bool = False) -> list[bytes]:
+@contextmanager
+def house_style() -> Iterator[None]:
     """Matplotlib's settings are global, so one figure is drawn at a time."""
     import matplotlib
-    from matplotlib.figure import Figure
 
     with _drawing, matplotlib.rc_context(_style()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(WIDTH, 3.5), layout="constrained")
+        yield
+
+
+@cache
+def _styled_figure() -> type["Figure"]:
+    from matplotlib.figure import Figure
+
+    class StyledFigure(Figure):
+        def savefig(self, *arguments: Any, **options: Any) -> None:
+            with house_style():
+                super().savefig(*arguments, **options)
+
+        def _repr_png_(self) -> bytes:
+            """A notebook shows it even if pyplot was never imported."""
+            file = io.BytesIO()
+            self.savefig(file, format="png", dpi=130)
+            return file.getvalue()
+
+    return StyledFigure
+
+
+def compose(draw: Callable[["Figure"], None], *, simulated: bool = False) -> "Figure":
+    """A finished figure, which saves and shows itself in the house style."""
+    with house_style():
+        figure = _styled_figure()(figsize=(WIDTH, 3.5), layout="constrained")
         draw(figure)
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         figure.set_layout_engine(None)
         if simulated:
             figure.text(0.995, 0.004, "Simulated data", ha="right", va="bottom", color=GREY, fontsize=7)
-        files = [io.BytesIO() for _ in formats]
-        for file, kind in zip(files, formats, strict=True):
-            options: dict[str, Any] = {"metadata": {"Date": None, "Creator": None}}
-            figure.savefig(file, format=kind, dpi=300, **(options if kind == "svg" else {}))
-        return [file.getvalue() for file in files]
+    return figure
+
+
+def render(draw: Callable[["Figure"], None], *formats: Format, simulated: bool = False) -> list[bytes]:
+    figure = compose(draw, simulated=simulated)
+    files = [io.BytesIO() for _ in formats]
+    for file, kind in zip(files, formats, strict=True):
+        options: dict[str, Any] = {"metadata": {"Date": None, "Creator": None}} if kind == "svg" else {}
+        figure.savefig(file, format=kind, dpi=300, **options)
+    return [file.getvalue() for file in files]
 
 
 def wrap(name: str, width: int = 26, lines: int = 2) -> str:
@@ -90,9 +123,9 @@ def effect_axis(axes: "Axes", measure: Measure, most: int = 7) -> None:
         axes.locator_params(axis="x", nbins=most - 1)
         return
     decades = 10.0 ** np.arange(max(-15, np.floor(low / np.log(10))), min(15, np.ceil(high / np.log(10))) + 1)
-    ladders = [np.arange(0.5, 2, step) for step in (0.02, 0.05, 0.1)] * bool(
-        high - low < 0.8 and low > -0.7 and high < 0.7
-    )
+    ladders = []
+    if high - low < 0.8 and low > -0.7 and high < 0.7:
+        ladders += [np.arange(0.5, 2, step) for step in (0.02, 0.05, 0.1)]
     steps = ([1, 1.25, 1.5, 2, 3, 4, 5, 6, 8], [1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1])
     ladders += [np.outer(decades, step).ravel() for step in steps]
     ladders += [decades[np.round(np.log10(decades)) % every == 0] for every in (2, 5, 10, 15)]

@@ -8,13 +8,17 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.names import listed, tidy
 from filedrawer.numbers import is_blank
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 type Grid = list[list[str]]
 
@@ -33,13 +37,26 @@ class Sheet:
     """The decimal mark that goes with the file's separator, if one does."""
 
 
-def read_file(path: str | Path) -> bytes:
+def read_file(path: str | PathLike[str]) -> bytes:
     """A file's bytes, up to just past the size limit."""
     try:
         with Path(path).open("rb") as file:
             return file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"Cannot read {path!r}: it is not a path.") from error
+
+
+def frame_as_csv(frame: "pd.DataFrame") -> bytes:
+    """An index with a name, as after `set_index("study")`, is a column too. Whole numbers get no decimal point."""
+    text = frame.to_csv(index=any(frame.index.names), float_format=_as_typed)
+    return text.encode("utf-8-sig", errors="replace")
+
+
+def _as_typed(value: object) -> str:
+    # "1.234" alone could be read as a thousand and more.
+    return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.15g}")
 
 
 def decode(data: bytes) -> str:
@@ -63,7 +80,8 @@ def read_sheet(data: bytes, *, known: Callable[[str], bool], worksheet: str = ""
     def best(grid: Grid) -> tuple[int, int]:
         return max(map(score, grid[:_HEADER_WITHIN]), default=(0, 0))
 
-    notes, separator = [], ","
+    notes = []
+    separator = ","
     if data.startswith(b"PK\x03\x04"):
         grids = _worksheets(data)
         top = max((best(grid)[0] for grid in grids.values()), default=0)
@@ -92,7 +110,9 @@ def read_sheet(data: bytes, *, known: Callable[[str], bool], worksheet: str = ""
 
 
 def _rows(grid: Grid, at: int) -> tuple[tuple[int, tuple[str, ...]], ...]:
-    header, rows, spilled = grid[at], [], []
+    header = grid[at]
+    rows = []
+    spilled = []
     for number, row in enumerate(grid[at + 1 :], at + 2):
         if all(map(is_blank, row)) or row == header:
             continue
@@ -153,8 +173,7 @@ def _worksheets(data: bytes) -> dict[str, Grid]:
         if isinstance(value, datetime.date):
             return f"{value:%Y-%m-%d}"
         if isinstance(value, float):
-            # "1.234" alone could be read as a thousand and more.
-            return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.15g}")
+            return _as_typed(value)
         return "" if value is None else str(value)
 
     try:

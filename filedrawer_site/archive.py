@@ -1,6 +1,6 @@
 """A whole review as one versioned file.
 
-Format 1 is a zip. Its review.json holds a list of rows for each table below; binary fields name other members.
+It is a zip. Its review.json holds a list of rows for each table below; binary fields name other members.
 Secret links, and with them any way to tie an invitation to its answers, are left out. So is the team.
 """
 
@@ -15,18 +15,20 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, connection, models, transaction
 
+from analysis.format_1.runs import upgrade_run
 from analysis.models import DataSet, ExpertResult, Piece, Run, SavedScenario
-from analysis.runs import load_analysis
+from analysis.reports import about_run, load_analysis, load_report
 from elicitation.models import Expert, Invitation, Response, Survey
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.exports.rendering import zipped
+from filedrawer.report.outline import outline
 from filedrawer.sheets import open_zip
 from priors.desk import Desk
 from priors.models import Contribution, Decision, FrozenSet, Rules
 from reviews.models import Review, Role
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ _TABLES = {
     "data_sets": _Table(DataSet, "review", "review name data mapping reading at"),
     "scenarios": _Table(SavedScenario, "review", "review definition"),
     "runs": _Table(
-        Run, "review", "review number data_set prior_set definition versions by at state steps steps_done message"
+        Run,
+        "review",
+        "review number data_set prior_set definition wording record versions by at state steps steps_done message",
     ),
     "pieces": _Table(Piece, "run__review", "run step content draws"),
     "expert_results": _Table(ExpertResult, "run__review", "run expert content"),
@@ -100,10 +104,12 @@ def read_archive(data: bytes, *, owner: User) -> Review:
         archive = open_zip(data, 5 * limits.ARCHIVE_BYTES)
         limits.refuse_over(archive.getinfo("review.json").file_size, 2 * limits.ARCHIVE_BYTES, "bytes in review.json")
         document = json.loads(archive.read("review.json"))
-        if document["format"] != FORMAT:
+        if document["format"] == 1:
+            _upgrade_format_1(document, archive)
+        elif document["format"] != FORMAT:
             raise InputError(
-                f"This archive has format {str(document['format'])[:20]}, but this release reads format "
-                f"{FORMAT}. Upgrade Filedrawer."
+                f"This archive has format {str(document['format'])[:20]}, but this release reads formats "
+                f"up to {FORMAT}. Upgrade Filedrawer."
             )
         with transaction.atomic():
             review = _create(document, archive)
@@ -124,6 +130,22 @@ def read_archive(data: bytes, *, owner: User) -> Review:
         ValueError,
     ) as error:
         raise InputError("This is not a Filedrawer archive, or it is damaged. Nothing was imported.") from error
+
+
+def _upgrade_format_1(document: dict[str, Any], archive: zipfile.ZipFile) -> None:
+    (review,) = document["review"]
+    for number, run in enumerate(document["runs"]):
+        pieces = [piece for piece in document["pieces"] if piece["run"] == number]
+        upgraded = upgrade_run(
+            run["definition"],
+            [piece["content"] for piece in pieces],
+            finished=run["state"] == Run.State.FINISHED,
+            wording={name: review[name] for name in ("title", "outcome", "units")},
+            source=archive.read(document["data_sets"][run["data_set"]]["data"]),
+        )
+        run.update(upgraded.run)
+        for piece, fields in zip(pieces, upgraded.pieces, strict=True):
+            piece.update(fields)
 
 
 def _create(document: dict[str, Any], archive: zipfile.ZipFile) -> Review:
@@ -164,4 +186,8 @@ def _try_reading(review: Review) -> None:
     for saved in review.scenarios.all():
         saved.scenario.changes()
     for run in review.runs.all():
-        load_analysis(run)
+        about_run(run)
+        if run.state == Run.State.FINISHED:
+            outline(load_report(run))
+        else:
+            load_analysis(run)

@@ -70,7 +70,8 @@ def _check(path: Path) -> None:
             sound = source.execute("PRAGMA integrity_check").fetchone() == ("ok",)
             applied = set(source.execute("SELECT app, name FROM django_migrations"))
     except sqlite3.DatabaseError:
-        sound, applied = False, set()
+        sound = False
+        applied = set()
     if not sound or ("reviews", "0001_initial") not in applied:
         raise InputError(f"{path} is not a sound SQLite backup of Filedrawer. Nothing was changed.")
     if applied - set(MigrationLoader(None).disk_migrations):

@@ -9,13 +9,13 @@ from django.db import transaction
 from accounts.users import account
 from analysis.models import Run, SavedScenario, encode
 from analysis.runs import start_run
-from elicitation.answer_sheets import import_answers
+from elicitation.imported import import_answers
 from elicitation.surveys import open_survey, survey_of
 from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.scenarios import Scenario
 from filedrawer.measures import Array, Measure
+from filedrawer.panel.pages import Answers
 from filedrawer.panel.priorset import Normal, PriorSet
-from filedrawer.panel.questionnaire import Answers
 from filedrawer.studies.layouts import Mapping
 from filedrawer.studies.reader import interpret, open_sheet
 from priors.desk import freeze_panel
@@ -44,7 +44,8 @@ def simulated_panel(published: PriorSet) -> list[Answers]:
     panel: list[Answers] = [{} for _ in range(EXPERTS)]
     growth = np.log(np.array(grid.sizes) / grid.sizes[0]) / np.log(grid.sizes[-1] / grid.sizes[0])
     for number, entry in enumerate(published.percentiles, 1):
-        small, large = _with_percentiles(entry.small), _with_percentiles(entry.large)
+        small = _with_percentiles(entry.small)
+        large = _with_percentiles(entry.large)
         for answers, rank in zip(panel, rng.permutation(EXPERTS), strict=True):
             answers[f"a{number}"] = {"chances": np.round(small[rank] + (large[rank] - small[rank]) * growth).tolist()}
 
@@ -104,7 +105,8 @@ def load_demo() -> tuple[User, Run]:
         open_survey(survey_of(review))
         run = review.runs.exclude(state__in=[Run.State.FAILED, Run.State.CANCELLED]).order_by("number").first()
         if not run:
-            data_set, frozen = review.data_sets.order_by("pk")[0], review.prior_sets.get(number=1)
+            data_set = review.data_sets.order_by("pk")[0]
+            frozen = review.prior_sets.get(number=1)
             scenarios = tuple(saved.scenario for saved in review.scenarios.order_by("pk")[:2])
             plan = Plan(network=data_set.network(), priors=frozen.priors, scenarios=scenarios)
             run = start_run(review, plan, data_set=data_set, prior_set=frozen, by=owner.username)

@@ -70,9 +70,10 @@ def mailers() -> dict[str, Any]:
         return {}
     if parts.scheme not in ("smtp", "smtps") or not parts.hostname:
         raise InputError("FILEDRAWER_SMTP_URL is smtp://USER:PASSWORD@HOST:PORT, or smtps://… for implicit TLS.")
+    plain_port = 25 if parts.hostname in LOOPBACK else 587
     options = {
         "host": parts.hostname,
-        "port": parts.port or (465 if parts.scheme == "smtps" else 25 if parts.hostname in LOOPBACK else 587),
+        "port": parts.port or (465 if parts.scheme == "smtps" else plain_port),
         "username": unquote(parts.username or ""),
         "password": unquote(parts.password or ""),
         "use_ssl": parts.scheme == "smtps",

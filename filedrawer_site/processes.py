@@ -21,7 +21,7 @@ from django.db import DatabaseError, close_old_connections, connection
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from analysis import runs
+from analysis import runs, worker
 from analysis.models import DataSet
 from elicitation.invitations import fail_stuck_mail
 from filedrawer import limits
@@ -127,7 +127,7 @@ def _work(queue: str, *options: str) -> None:
 def _prepare_to_fit() -> None:
     """Compiles ahead of need, but never keeps a run waiting for a model that it may not use."""
     os.nice(10)  # An expert's save comes before an analyst's fit.
-    runs.supervised.set()
+    worker.supervised.set()
     for step in warming_steps():
         _work("fits", "--batch")
         with suppress(Exception):  # A run will meet the same error, and show it.

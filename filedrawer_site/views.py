@@ -11,7 +11,8 @@ from analysis.views.planning import saved_data
 from elicitation.models import Survey
 from filedrawer import limits
 from filedrawer_site import archive
-from filedrawer_web.fields import Form, UploadField
+from filedrawer_web.fields import UploadField
+from filedrawer_web.forms import Form
 from filedrawer_web.pages import download, errors_on, form_page, posted
 from reviews.access import team
 from reviews.models import Review, Role

@@ -1,6 +1,7 @@
 """Form fields that take numbers, lists and files as people give them."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -13,10 +14,7 @@ from filedrawer import limits
 from filedrawer.measures import short
 from filedrawer.names import fold, listed, tidy
 from filedrawer.numbers import read_number, read_percent
-
-
-class Form(forms.Form):
-    use_required_attribute = False
+from filedrawer_web.forms import Form
 
 
 class _PlainInput(forms.TextInput):
@@ -33,7 +31,9 @@ class NumberField(forms.CharField):
     def __init__(
         self, *, least: float | None = None, most: float | None = None, people: bool = False, **options: Any
     ) -> None:
-        self.least, self.most, self.people = least, most, people
+        self.least = least
+        self.most = most
+        self.people = people
         # A phone's decimal keypad has no minus sign.
         keypad = {} if least is None or least < 0 else {"inputmode": "decimal"}
         options.setdefault("error_messages", {"required": "Enter a number."})
@@ -72,7 +72,10 @@ class PercentField(NumberField):
         return read_percent(text)
 
     def prepare_value(self, value: Any) -> Any:
-        return super().prepare_value(value) + "%" * (0 < value < 1) if isinstance(value, int | float) else value
+        """Below 1 it needs its sign, or it could be a fraction."""
+        if isinstance(value, int | float) and 0 < value < 1:
+            return f"{super().prepare_value(value)}%"
+        return super().prepare_value(value)
 
 
 class NameField(forms.CharField):
@@ -93,7 +96,8 @@ class LinesField(TextField):
     """Gives a list of different names, one a line."""
 
     def __init__(self, most: int, rows: int = 5, longest: int = limits.NAME_LENGTH, **options: Any) -> None:
-        self.most, self.longest = most, longest
+        self.most = most
+        self.longest = longest
         super().__init__(rows, max_length=most * (longest + 2), **options)
 
     def prepare_value(self, value: Any) -> Any:
@@ -155,7 +159,13 @@ class SheetForm(Form):
     )
 
     def clean(self) -> dict[str, Any]:
-        file, pasted = self.cleaned_data.get("file"), self.cleaned_data.get("pasted", "")
+        file = self.cleaned_data.get("file")
+        pasted = self.cleaned_data.get("pasted", "")
         if not self.errors and bool(file) == bool(pasted.strip()):
             self.add_error("file", "Choose a file or paste cells, but not both.")
         return self.cleaned_data | {"data": file.read() if file else pasted.encode()}
+
+
+def names_or(blank: str, names: Iterable[str]) -> list[tuple[str, str]]:
+    """Choices that are their own labels, after one that is empty."""
+    return [("", blank), *((name, name) for name in names)]

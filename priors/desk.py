@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import msgspec
-import numpy as np
 from django.db import transaction
 from django.db.models import Max, TextField
 from django.db.models.functions import Cast
@@ -15,11 +14,10 @@ from django.db.models.functions import Cast
 from elicitation.answering import hold_answers
 from elicitation.models import STANDING, Expert, Response, Survey
 from filedrawer.errors import InputError
-from filedrawer.measures import Array
 from filedrawer.names import fold, listed
+from filedrawer.panel.pages import Answers
 from filedrawer.panel.pooling import Panel
 from filedrawer.panel.priorset import PriorSet
-from filedrawer.panel.questionnaire import Answers
 from filedrawer.panel.record import Adjustment, PanelRecord
 from priors.models import Contribution, Decision, FrozenSet, Rules
 from reviews.models import Review
@@ -36,27 +34,11 @@ class Member(NamedTuple):
 
 
 def build_panel(survey: Survey, members: Sequence[Member], *, unit_variance: float, cap: float | None) -> Panel:
-    questionnaire = survey.questionnaire
-    sizes, effects = len(questionnaire.sizes), len(questionnaire.effects)
-    shape = len(members), len(questionnaire.questions)
-
-    def gather(kind: str, name: str, absent: object) -> list[object]:
-        keys = [question.key(kind) for question in questionnaire.questions]
-        values = [member.answers[key][name] if key in member.answers else None for member in members for key in keys]
-        return [absent if value is None else value for value in values]
-
-    return Panel(
-        measure=survey.review.effect_measure,
-        reference=survey.review.reference,
+    return Panel.of(
+        survey.questionnaire,
+        {Expert.called(member.code): member.answers for member in members},
+        weights=[member.weight for member in members],
         unit_variance=unit_variance,
-        questions=tuple(question.treatments for question in questionnaire.questions),
-        sizes=questionnaire.sizes,
-        effects=questionnaire.effects,
-        experts=tuple(Expert.called(member.code) for member in members),
-        chances=np.array(gather("a", "chances", [None] * sizes), dtype=float).reshape(*shape, sizes),
-        totals=np.array(gather("b", "total", np.nan), dtype=float).reshape(shape),
-        grids=np.array(gather("g", "counts", [[0.0] * effects] * sizes), dtype=float).reshape(*shape, sizes, effects),
-        weights=np.array([member.weight for member in members], dtype=float),
         cap=cap,
         simulated=survey.simulated,
     )
@@ -194,26 +176,3 @@ def frozen_panel(frozen: FrozenSet) -> tuple[list[Member], Panel] | None:
         return None
     unit_variance = frozen.priors.unit_variance or 1
     return members, build_panel(frozen.review.survey, members, unit_variance=unit_variance, cap=frozen.panel_record.cap)
-
-
-def quartile_feedback(desk: Desk) -> dict[str, list[str]]:
-    """What experts see of each other next round. A median needs three answers and quartiles five, or they show all."""
-    panel, questionnaire, feedback = desk.panel, desk.survey.questionnaire, {}
-    counted = panel.weights > 0
-
-    def middle(answers: Array, found: tuple[float, ...] | None, unit: str) -> list[str]:
-        count = np.isfinite(answers[counted]).sum()
-        if not found or count < 3:
-            return []
-        return [f"{found[2]:g}{unit}" + f" (middle half {found[1]:g} to {found[3]:g})" * bool(count >= 5)]
-
-    for q, question in enumerate(questionnaire.questions):
-        feedback[question.key("a")] = [
-            f"{questionnaire.size_label(size)}: {text}"
-            for i, size in enumerate(questionnaire.sizes)
-            for text in middle(panel.chances[:, q, i], panel.percentiles(q, i), "%")
-        ]
-        feedback[question.key("b")] = middle(panel.totals[:, q], panel.total_percentiles(q), " missing")
-        if (panel.counts[counted, q].sum(axis=(1, 2)) > 0).sum() >= 3:
-            feedback[question.key("g")] = [questionnaire.restate(question, panel.mean_counts[q].tolist())]
-    return feedback

@@ -7,12 +7,14 @@ from filedrawer.errors import InputError
 from filedrawer.numbers import read_percent
 from filedrawer.panel import part_a
 from filedrawer.panel.priorset import BetaPriors, Percentiles, PriorSet, Publication
-from filedrawer_web.fields import Form, NumberField, PercentField, TextField, UploadField
+from filedrawer_web.fields import NumberField, PercentField, TextField, UploadField
+from filedrawer_web.forms import Form, ModelForm
 from filedrawer_web.pages import errors_on
+from priors.models import Decision, Rules
 from reviews.models import Review
 
 
-class DecisionForm(Form):
+class DecisionForm(ModelForm[Decision]):
     weight = NumberField(
         label="Weight", help_text="1 is the same as everyone else, 0.5 counts half, and 0 excludes.", least=0, most=100
     )
@@ -24,6 +26,10 @@ class DecisionForm(Form):
         max_length=2000,
     )
 
+    class Meta:
+        model = Decision
+        fields = ["weight", "reason"]
+
     def clean(self) -> None:
         if self.cleaned_data.get("weight", 1) != 1 and not self.cleaned_data.get("reason") and "save" in self.data:
             self.add_error("reason", "Give a reason for the record.")
@@ -31,7 +37,7 @@ class DecisionForm(Form):
             self.add_error("weight", "Enter 0, or at least 0.001.")
 
 
-class RulesForm(Form):
+class RulesForm(ModelForm[Rules]):
     with_unfinished = forms.BooleanField(
         label="Count experts who did not finish",
         help_text="Only the pages that they completed are used.",
@@ -45,6 +51,10 @@ class RulesForm(Form):
         required=False,
     )
     reason = TextField(2, label="Reason for the cap", required=False, max_length=2000)
+
+    class Meta:
+        model = Rules
+        fields = ["with_unfinished", "cap", "reason"]
 
     def clean(self) -> None:
         if self.cleaned_data.get("cap") and not self.cleaned_data.get("reason") and "save" in self.data:
@@ -106,7 +116,8 @@ class TypedForm(Form):
         )
 
     def _beta(self, name: str, percentile: float) -> tuple[float, float]:
-        centre, limit = self.cleaned_data[f"{name}_centre"], self.cleaned_data[f"{name}_limit"]
+        centre = self.cleaned_data[f"{name}_centre"]
+        limit = self.cleaned_data[f"{name}_limit"]
         if centre is None or limit is None:
             raise InputError("Give all four values for logistic selection, or none.")
         if self.cleaned_data["centre"] == "mode":
@@ -114,8 +125,12 @@ class TypedForm(Form):
         return part_a.beta_from_percentiles((0.5, centre / 100), (percentile, limit / 100))
 
     def clean(self) -> None:
-        data, spans, shapes = self.cleaned_data, [], []
-        for name, percentile in (("small", 0.95), ("large", 0.05)) * (not self.errors):
+        if self.errors:
+            return
+        data = self.cleaned_data
+        spans = []
+        shapes = []
+        for name, percentile in (("small", 0.95), ("large", 0.05)):
             if data.get("small") or data.get("large"):
                 with errors_on(self, name):
                     spans.append(self._percentiles(name))

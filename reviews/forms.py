@@ -1,3 +1,4 @@
+from copy import copy
 from typing import Any
 
 from django import forms
@@ -6,12 +7,13 @@ from django.core.exceptions import ValidationError
 from filedrawer import limits
 from filedrawer.measures import Measure
 from filedrawer.names import fold, listed
-from filedrawer_web.fields import Form, LinesField, NameField, NumberField, PercentField
+from filedrawer_web.fields import LinesField, NameField, NumberField, PercentField
+from filedrawer_web.forms import Form, ModelForm
 from filedrawer_web.pages import errors_on
-from reviews.models import Review, Role
+from reviews.models import Review, Role, TeamInvitation
 
 
-class ReviewForm(Form):
+class ReviewForm(ModelForm[Review]):
     title = NameField(label="Title")
     outcome = NameField(
         label="Outcome", help_text='As it reads in a sentence, such as "death", "response" or "pain score".'
@@ -59,15 +61,22 @@ class ReviewForm(Form):
     )
     units = NameField(label="Units of the outcome (MD only)", help_text='Such as "points" or "mmHg".', required=False)
 
+    class Meta:
+        model = Review
+        fields = ["title", "outcome", "measure", "better", "treatments", "reference", "ordered", "rate", "sd", "units"]
+
     def __init__(self, review: Review, **options: Any) -> None:
-        initial = {name: getattr(review, name) for name in self.base_fields if name not in ("rate", "sd")}
+        """It edits a copy, so that a page with errors still shows the review as it is."""
+        super().__init__(instance=copy(review), **options)
+        self.review = review
         if review.typical is not None:
-            initial |= {"sd": review.typical} if review.measure == Measure.MD else {"rate": 100 * review.typical}
-        super().__init__(initial=initial, **options)
-        self.review, self.locked = review, bool(review.pk and review.in_use())
-        for name in ("measure", "reference") * self.locked:
-            self.fields[name].disabled = True
-            self.fields[name].help_text = "This cannot change, because a survey, priors or studies now rest on it."
+            is_sd = review.measure == Measure.MD
+            self.initial["sd" if is_sd else "rate"] = review.typical if is_sd else 100 * review.typical
+        self.locked = bool(review.pk and review.in_use())
+        if self.locked:
+            for name in ("measure", "reference"):
+                self.fields[name].disabled = True
+                self.fields[name].help_text = "This cannot change, because a survey, priors or studies now rest on it."
 
     def clean_treatments(self) -> list[str]:
         names = self.cleaned_data["treatments"]
@@ -89,21 +98,17 @@ class ReviewForm(Form):
             measure = Measure(data["measure"])
             field = "rate" if measure.is_ratio else "sd"
             given = None if measure is Measure.SMD else data.get(field)
-            data["typical"] = given / 100 if given and measure.is_ratio else given
+            self.instance.typical = given / 100 if given and measure.is_ratio else given
             if given is not None or (self.locked and self.review.typical is not None and field not in self.errors):
                 with errors_on(self, field):
-                    measure.unit_variance(data["typical"])
+                    measure.unit_variance(self.instance.typical)
         return data
 
-    def save(self) -> Review:
-        names = [name for name in self.cleaned_data if name not in ("rate", "sd")]
-        for name in names:
-            setattr(self.review, name, self.cleaned_data[name])
-        self.review.save(update_fields=names if self.review.pk else None)
-        return self.review
+    def columns(self) -> list[str]:
+        return [*super().columns(), "typical"]
 
 
-class InviteMemberForm(Form):
+class InviteMemberForm(ModelForm[TeamInvitation]):
     email = forms.EmailField(label="Email address", max_length=150)
     role = forms.TypedChoiceField(
         label="Role",
@@ -115,6 +120,13 @@ class InviteMemberForm(Form):
         coerce=int,
         widget=forms.RadioSelect,
     )
+
+    class Meta:
+        model = TeamInvitation
+        fields = ["email", "role"]
+
+    def clean_email(self) -> str:
+        return self.cleaned_data["email"].lower()
 
 
 class DeleteForm(Form):

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.tasks import send_message
 from accounts.users import sign_in_as
-from filedrawer_web.fields import Form
+from filedrawer_web.forms import Form
 from filedrawer_web.pages import absolute, form_page, notice, posted
 from reviews.access import team
 from reviews.forms import InviteMemberForm
@@ -28,11 +28,11 @@ INVITATION_LASTS = timedelta(days=14)
 
 @team(Role.OWNER)
 def members(request: HttpRequest, review: Review) -> HttpResponse:
-    form = InviteMemberForm(**posted(request))
+    form = InviteMemberForm(instance=TeamInvitation(review=review), **posted(request))
     if form.is_valid():
-        email = form.cleaned_data["email"].lower()
+        email = form.cleaned_data["email"]
         review.team_invitations.filter(email=email).delete()
-        invitation = review.team_invitations.create(email=email, role=form.cleaned_data["role"])
+        invitation = form.save()
         if settings.MAILERS:
             context = {"review": review, "sender": request.user, "link": absolute("join", invitation.token)}
             send_message.enqueue(
@@ -62,7 +62,8 @@ def members(request: HttpRequest, review: Review) -> HttpResponse:
 def change_member(request: HttpRequest, review: Review, member_id: int) -> HttpResponse:
     with transaction.atomic():
         review.lock()
-        member, role = get_object_or_404(review.members, pk=member_id), request.POST.get("role", "")
+        member = get_object_or_404(review.members, pk=member_id)
+        role = request.POST.get("role", "")
         if not review.members.filter(role=Role.OWNER).exclude(pk=member.pk).exists():
             messages.error(request, "A review needs an owner. Make someone else an owner first.")
         elif "remove" in request.POST:

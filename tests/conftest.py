@@ -28,6 +28,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"db", "transactional_db", "stage"} & set(item.fixturenames):
             item.add_marker("database")
+        if "site" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("site"))  # So that each running site is started only once.
 
 
 @pytest.fixture(autouse=True)

@@ -2,9 +2,10 @@
 
 from accounts.users import account
 from analysis.models import encode
-from analysis.runs import start_run, work_on
-from elicitation.answer_sheets import import_answers
+from analysis.runs import start_run
+from analysis.worker import work_on
 from elicitation.answering import Sitting
+from elicitation.imported import import_answers
 from elicitation.invitations import invite
 from elicitation.surveys import open_survey, survey_of
 from filedrawer.analysing.plan import Plan
@@ -38,6 +39,13 @@ def review(owner="owner@example.org", **fields):
     made = Review.objects.create(**defaults | fields)
     made.members.create(user=account(owner), role=Role.OWNER)
     return made
+
+
+def change_settings(client, review):
+    """Everything that a review in use lets its team change."""
+    changed = {"title": "Another title", "outcome": "remission", "units": "feet", "better": "higher", "ordered": "on"}
+    changed |= {"treatments": "\n".join(["New", *reversed(review.treatments)]), "rate": "50", "sd": "3"}
+    assert client.post(f"/reviews/{review.pk}/settings/", changed).status_code == 302
 
 
 def survey(review, **fields):

@@ -13,17 +13,27 @@ from filedrawer.api import read_priors, read_studies
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("FILEDRAWER_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
 EXAMPLE = ROOT / "filedrawer" / "example"
+OWN = ROOT / "tests" / "fixtures" / "ovarian"
 OVARIAN = ["--measure", "HR", "--better", "lower", "--reference", "0 cm"]
 
 
 def data(name):
+    """The simulated ovarian studies and their priors are in the repository."""
+    for folder in (EXAMPLE, OWN):
+        if name.startswith("ovarian") and (folder / name).exists():
+            return folder / name
     if not (DATA / name).exists():
         pytest.skip(f"needs {name} in the folder FILEDRAWER_REFERENCE_DATA")
     return DATA / name
 
 
-def expected(index):
-    return json.loads(data("expected.json").read_text())[index]
+def own_fits(name="expected.json"):
+    """By JAGS and netmeta, of the simulated ovarian studies."""
+    return json.loads((OWN / name).read_text())
+
+
+def other_fits(name="expected.json"):
+    return [row for row in json.loads(data(name).read_text()) if not row["studies"].startswith("ovarian")]
 
 
 def ovarian(**options):

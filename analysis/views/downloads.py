@@ -5,12 +5,14 @@ from collections.abc import Callable
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from analysis.runs import about_run, load_analysis
+from analysis.reports import load_analysis, load_report
 from analysis.views.results import finished_run, fit_named
 from filedrawer.exports import tables
-from filedrawer.exports.folders import EXPORTS, export_files
+from filedrawer.exports.folders import export_files
 from filedrawer.exports.rendering import zipped
-from filedrawer.exports.statements import TARGETS, priors_csv, statements
+from filedrawer.exports.statements import priors_csv, statements
+from filedrawer.exports.syntax import TARGETS
+from filedrawer.models.registry import MODELS
 from filedrawer.report import bundle
 from filedrawer_web.pages import download
 from reviews.access import team
@@ -20,11 +22,12 @@ from reviews.models import Review
 @team()
 def of_run(request: HttpRequest, review: Review, number: int, filename: str) -> HttpResponse:
     run = finished_run(review, number)
-    analysis, about = load_analysis(run, draws=True), about_run(run)
+    report = load_report(run, draws=not filename.endswith((".csv", ".json")))
+    analysis = report.analysis
     makers: dict[str, Callable[[], bytes | str]] = {
-        "report.html": lambda: bundle.html_report(analysis, about),
-        "report.docx": lambda: bundle.word_report(analysis, about),
-        "everything.zip": lambda: zipped(bundle.report_files(analysis, about)),
+        "report.html": lambda: bundle.html_report(report),
+        "report.docx": lambda: bundle.word_report(report),
+        "everything.zip": lambda: zipped(bundle.report_files(report)),
         "results.json": lambda: tables.results_json(analysis),
     }
     if not (data := makers[filename]() if filename in makers else tables.result_tables(analysis).get(filename)):
@@ -35,11 +38,12 @@ def of_run(request: HttpRequest, review: Review, number: int, filename: str) -> 
 @team()
 def of_fit(request: HttpRequest, review: Review, number: int, name: str, filename: str) -> HttpResponse:
     run = get_object_or_404(review.runs, number=number)
-    fit, target = fit_named(load_analysis(run, draws=True), name), filename.removesuffix(".zip")
+    fit = fit_named(load_analysis(run, draws=True), name)
+    target = filename.removesuffix(".zip")
     if filename in ("draws.nc", "draws.csv") and fit.draws:
         data = tables.draws_netcdf(fit) if filename == "draws.nc" else tables.draws_csv(fit)
-    elif filename != target and fit.model in EXPORTS.get(target, ()):
-        data = zipped(export_files(run.plan.fitter(), target, fit.model, fit.scenario))
+    elif filename != target and target in MODELS[fit.model].exports:
+        data = zipped(export_files(run.plan.fitter(), target, fit.model, fit.variant))
     else:
         raise Http404
     return download(data, f"{name}-{filename}")

@@ -5,7 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from analysis.forms import RunForm, ScenarioForm
+from analysis.forms.run import RunForm
+from analysis.forms.scenario import ScenarioForm
 from analysis.models import DataSet, SavedScenario, encode
 from analysis.runs import start_run
 from filedrawer import limits
@@ -55,7 +56,8 @@ def scenario(request: HttpRequest, review: Review, scenario_id: int | None = Non
         saved.delete()
         messages.success(request, "The scenario is deleted. Runs that used it keep their results.")
         return redirect("analysis", review.pk)
-    data_set, latest = saved_data(review).first(), review.prior_sets.order_by("number").last()
+    data_set = saved_data(review).first()
+    latest = review.prior_sets.order_by("number").last()
     studies = sorted(study.name for study in data_set.as_read.studies) if data_set else []
     taken = [other.scenario.name for other in review.scenarios.exclude(pk=saved.pk)]
     form = ScenarioForm(review, saved.scenario if saved.pk else None, studies, taken, **posted(request))

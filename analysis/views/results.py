@@ -9,11 +9,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.models import Run
-from analysis.runs import about_run, cancel_run, load_analysis
-from filedrawer.analysing.plan import Analysis
-from filedrawer.exports.folders import EXPORTS
-from filedrawer.exports.tables import slug
-from filedrawer.figures.catalogue import Picture, pictures
+from analysis.reports import load_analysis, load_report
+from analysis.runs import cancel_run
+from filedrawer.analysing.analysis import Analysis
+from filedrawer.figures.catalogue import Picture
+from filedrawer.models.registry import MODELS
 from filedrawer.models.result import Fit
 from filedrawer.plotting import CONTENT_TYPES
 from filedrawer.report import html
@@ -28,9 +28,9 @@ def finished_run(review: Review, number: int) -> Run:
 
 
 def fit_named(analysis: Analysis, name: str) -> Fit:
-    if found := [fit for fit in analysis.fits if slug(fit) == name]:
-        return found[0]
-    raise Http404
+    if name not in analysis.by_slug:
+        raise Http404
+    return analysis.by_slug[name]
 
 
 def _source(run: Run) -> Callable[[Picture, str], str]:
@@ -40,13 +40,14 @@ def _source(run: Run) -> Callable[[Picture, str], str]:
 @team()
 def report(request: HttpRequest, review: Review, number: int) -> HttpResponse:
     run = get_object_or_404(review.runs, number=number)
-    analysis, finished = load_analysis(run), run.state == Run.State.FINISHED
+    finished = load_report(run) if run.state == Run.State.FINISHED else None
+    analysis = finished.analysis if finished else load_analysis(run)
     context = {
         "title": f"Run {number}",
         "run": run,
-        "body": html.body(outline(analysis, about_run(run)) if finished else glance(analysis), _source(run)),
+        "body": html.body(outline(finished) if finished else glance(analysis), _source(run)),
         "has_experts": bool(analysis.influences),
-        "fits": [(slug(fit), fit.label) for fit in analysis.fits],
+        "fits": [(fit.slug, fit.label) for fit in analysis.fits],
     }
     return render(request, "analysis/report.html" if finished else "analysis/progress.html", context)
 
@@ -74,7 +75,7 @@ def one_fit(request: HttpRequest, review: Review, number: int, name: str) -> Htt
         "name": name,
         "fit": fit,
         "body": html.body(fit_outline(run.plan.network, fit), _source(run)),
-        "targets": [target for target, models in EXPORTS.items() if fit.model in models],
+        "targets": MODELS[fit.model].exports,
     }
     return render(request, "analysis/fit.html", context)
 
@@ -85,7 +86,7 @@ def figure(request: HttpRequest, review: Review, number: int, name: str, kind: s
     run = finished_run(review, number)
     key = f"{run.pk} {run.at.timestamp()} {run.expert_results.count()} {name[:60]} {kind[:9]}".replace(" ", ":")
     if not (image := caches["figures"].get(key)):
-        found = [p for group in pictures(load_analysis(run, draws=True)).values() for p in group if p.name == name]
+        found = [p for group in load_report(run, draws=True).pictures().values() for p in group if p.name == name]
         if not found or kind not in CONTENT_TYPES:
             raise Http404
         (image,) = found[0].render("svg" if kind == "svg" else "png")

@@ -9,13 +9,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from msgspec.structs import replace
 
-from analysis.forms import MappingForm
+from analysis.forms.mapping import MappingForm
 from analysis.models import DataSet, encode, network_of
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.figures.catalogue import network_picture
 from filedrawer.names import fold, tidy
-from filedrawer.report.blocks import Source
+from filedrawer.report.about import Source
 from filedrawer.studies.blank_sheets import blank_sheet, layouts_for
 from filedrawer.studies.layouts import Mapping, UnclearColumns
 from filedrawer.studies.network import Network
@@ -42,7 +42,8 @@ class Attempt:
 
 
 def _attempt(data_set: DataSet) -> Attempt:
-    review, attempt = data_set.review, Attempt(data_set.how_read)
+    review = data_set.review
+    attempt = Attempt(data_set.how_read)
     try:
         if data_set.reading:
             attempt.reading = data_set.as_read

@@ -128,10 +128,10 @@ def _withdraw(request: HttpRequest, sitting: Sitting) -> HttpResponse:
 def _check(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     if request.method == "POST" and sitting.finish():
         return redirect(sitting.url("done"))
-    questionnaire, unfinished = sitting.survey.questionnaire, sitting.unfinished()
+    unfinished = sitting.unfinished()
     rows = [
-        (page, questionnaire.summarise(page, sitting.response.answers), sitting.url(page.key), page in unfinished)
+        (page, page.summary(sitting.response.answers), sitting.url(page.key), page in unfinished)
         for page in sitting.route
-        if page.kind != "practice"
+        if page.is_kept
     ]
     return show(request, sitting, "elicitation/check.html", "Check your answers", rows=rows, unfinished=unfinished)

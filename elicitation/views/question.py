@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
 from elicitation.answering import Sitting
-from elicitation.page_forms import FORMS, PageForm
-from filedrawer.panel.questionnaire import UNKNOWN, Page
+from elicitation.page_forms import PageForm, form_for
+from filedrawer.panel.pages import Page
+from filedrawer.panel.terms import UNKNOWN
 from filedrawer_web.pages import posted
 
 _LONGEST_DRAFT = 4000
@@ -28,18 +29,18 @@ def show(request: HttpRequest, sitting: Sitting, template: str, title: str, **co
 
 
 def question_page(request: HttpRequest, sitting: Sitting, page: Page) -> HttpResponse:
-    questionnaire, answers = sitting.survey.questionnaire, sitting.response.answers
+    questionnaire = sitting.survey.questionnaire
+    answers = sitting.response.answers
     typed = sitting.response.drafts.get(page.key, {}).get("typed")
     # Errors and queries are shown after a redirect, from the saved draft, so that the browser's Back button works.
-    data = posted(request) or (
-        {"data": typed | {"unknown": ""} if request.GET["show"] == "unknown" else typed}
-        if typed and "show" in request.GET
-        else {}
-    )
-    form = FORMS[page.kind](questionnaire, page, answers, initial=typed, **data)
-    tab, checking = request.POST.get("tab", "")[:40] or secrets.token_hex(8), "checking" in request.GET
+    data = posted(request)
+    if not data and typed and "show" in request.GET:
+        data = {"data": typed | {"unknown": ""} if request.GET["show"] == "unknown" else typed}
+    form = form_for(page, answers, initial=typed, **data)
+    tab = request.POST.get("tab", "")[:40] or secrets.token_hex(8)
+    checking = "checking" in request.GET
     context: dict[str, Any] = {"query": form.query() if form.is_valid() else ""}
-    here = f"{request.path}?{'checking=1&' * checking}"
+    here = f"{request.path}?checking=1&" if checking else f"{request.path}?"
     if request.method == "POST":
         same_round = request.POST.get("round") in (None, str(sitting.survey.round))
         saved = same_round and _save(request, sitting, form, tab)
@@ -53,7 +54,8 @@ def question_page(request: HttpRequest, sitting: Sitting, page: Page) -> HttpRes
             return redirect(sitting.url(_after(sitting, page, checking=checking)))
         else:
             return redirect(f"{here}show={'unknown' if form.unknown else 'checks'}")
-    route, reached = sitting.route, questionnaire.pages[: questionnaire.pages.index(page) + 1]
+    route = sitting.route
+    reached = questionnaire.pages[: questionnaire.pages.index(page) + 1]
     return show(
         request,
         sitting,
@@ -61,15 +63,13 @@ def question_page(request: HttpRequest, sitting: Sitting, page: Page) -> HttpRes
         page.title,
         form=form,
         page=page,
-        asks=questionnaire.asks(page) if page.question else "",
-        # A grid shares its step with its total, so that the count never changes on the way.
-        step=sum(other.kind != "g" for other in reached),
-        steps=1 + sum(other.kind != "g" for other in questionnaire.pages),
+        step=sum(not other.follows_on for other in reached),
+        steps=1 + sum(not other.follows_on for other in questionnaire.pages),
         back=sitting.url(route[route.index(page) - 1].key if page in route[1:] else ""),
         tab=tab,
         version=sitting.response.drafts.get(page.key, {}).get("version", 0),
-        earlier=questionnaire.summarise(page, sitting.earlier) if page.question else [],
-        said_unknown=not typed and questionnaire.summarise(page, answers)[:1] == [UNKNOWN],
+        earlier=page.summary(sitting.earlier) if page.is_comparison else [],
+        said_unknown=not typed and page.summary(answers)[:1] == [UNKNOWN],
         feedback=sitting.survey.feedback.get(page.key, []),
         **context,
     )
@@ -79,7 +79,8 @@ def _save(request: HttpRequest, sitting: Sitting, form: PageForm, tab: str) -> b
     """Whatever was typed is kept. It becomes the answer only on Continue: half of "12" is a valid number too."""
     typed = {name: request.POST.get(name, "")[:_LONGEST_DRAFT].replace("\0", "") for name in form.fields}
     typed = {name: text for name, text in typed.items() if text and name != "resolve"} or {"reason": ""}
-    changes, version = form.changes() if form.is_valid() else None, request.POST.get("version", "")
+    changes = form.changes() if form.is_valid() else None
+    version = request.POST.get("version", "")
     if changes and "autosave" in request.POST and changes != {form.page.key: form.answers.get(form.page.key)}:
         changes = None
     return sitting.save(
@@ -99,10 +100,10 @@ def _status(sitting: Sitting, page: Page, saved: bool) -> str:
 
 
 def _other_tab(sitting: Sitting, page: Page) -> list[str]:
-    draft, questionnaire = sitting.response.drafts[page.key], sitting.survey.questionnaire
+    draft = sitting.response.drafts[page.key]
     if not draft["pending"]:
-        return questionnaire.summarise(page, sitting.response.answers) or ["Another answer"]
-    fields = FORMS[page.kind](questionnaire, page, sitting.response.answers).fields
+        return page.summary(sitting.response.answers) or ["Another answer"]
+    fields = form_for(page, sitting.response.answers).fields
     return [f"{fields[name].label}: {text}" for name, text in draft["typed"].items() if text] or ["Nothing"]
 
 

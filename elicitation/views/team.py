@@ -12,13 +12,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from elicitation import answer_sheets, invitations, surveys
+from elicitation import imported, invitations, surveys
 from elicitation.answering import erase, lock
 from elicitation.models import Invitation, Survey
 from elicitation.tasks import queue_mail
 from elicitation.team_forms import ColumnsForm, LabelForm, PeopleForm, SurveyForm
 from filedrawer.errors import InputError
 from filedrawer.names import counted
+from filedrawer.panel import answer_sheets
 from filedrawer.sheets import write_csv
 from filedrawer_web.fields import SheetForm
 from filedrawer_web.pages import absolute, download, errors_on, form_page, posted
@@ -75,7 +76,8 @@ def edit(request: HttpRequest, review: Review) -> HttpResponse:
 
 @team(Role.EDITOR)
 def people(request: HttpRequest, review: Review) -> HttpResponse:
-    survey, form = surveys.survey_of(review), PeopleForm(**posted(request))
+    survey = surveys.survey_of(review)
+    form = PeopleForm(**posted(request))
     if form.is_valid():
         with errors_on(form, "people"):
             found = invitations.read_people(form.cleaned_data["people"])
@@ -140,12 +142,13 @@ def answers_template(request: HttpRequest, review: Review) -> HttpResponse:
 
 @team()
 def answers(request: HttpRequest, review: Review) -> HttpResponse:
-    return download(answer_sheets.deidentified(get_object_or_404(Survey, review=review)), "answers.csv")
+    return download(imported.deidentified(get_object_or_404(Survey, review=review)), "answers.csv")
 
 
 @team(Role.EDITOR)
 def import_answers(request: HttpRequest, review: Review) -> HttpResponse:
-    survey, carried = surveys.survey_of(review), request.POST.get("cells")
+    survey = surveys.survey_of(review)
+    carried = request.POST.get("cells")
     upload = SheetForm(**posted(request))
     if carried or upload.is_valid():
         with errors_on(upload):
@@ -160,9 +163,10 @@ def import_answers(request: HttpRequest, review: Review) -> HttpResponse:
 
 @team(Role.EDITOR)
 def erase_imported(request: HttpRequest, review: Review) -> HttpResponse:
-    survey, form = get_object_or_404(Survey, review=review), LabelForm(**posted(request))
+    survey = get_object_or_404(Survey, review=review)
+    form = LabelForm(**posted(request))
     if form.is_valid():
-        if erase(survey, label=answer_sheets.hashed(form.cleaned_data["label"])):
+        if erase(survey, label=imported.hashed(form.cleaned_data["label"])):
             messages.success(request, "Their answers are erased.")
             return redirect("survey", review.pk)
         form.add_error("label", "No imported expert has this label.")
@@ -171,24 +175,22 @@ def erase_imported(request: HttpRequest, review: Review) -> HttpResponse:
 
 
 def _preview_answers(request: HttpRequest, survey: Survey, data: bytes, *, carried: bool) -> HttpResponse:
-    sheet, questionnaire = answer_sheets.open_sheet(data), survey.questionnaire
+    sheet = answer_sheets.open_sheet(data)
+    questionnaire = survey.questionnaire
     guessed = {role: str(index) for role, index in answer_sheets.guess_columns(sheet).items()}
     form = ColumnsForm(sheet, data=request.POST if carried else {"cells": base64.b64encode(data).decode(), **guessed})
     found = {}
     if form.is_valid():
         with errors_on(form):
-            earlier = answer_sheets.earlier_answers(survey) if survey.pk else {}
+            earlier = imported.earlier_answers(survey)
             found = answer_sheets.read_answers(sheet, form.columns(), questionnaire, earlier)
             if "import" in request.POST:
                 if not survey.pk:
                     survey.save()
-                answer_sheets.import_answers(survey, found)
+                imported.import_answers(survey, found)
                 messages.success(request, f"Imported the answers of {counted(len(found), 'expert')}.")
                 return redirect("survey", survey.review_id)
-    sample = [
-        (label, [(page, lines) for page in questionnaire.route(own) if (lines := questionnaire.summarise(page, own))])
-        for label, own in list(found.items())[:2]
-    ]
+    sample = [(label, questionnaire.summaries(own)) for label, own in list(found.items())[:2]]
     context = {
         "template": "elicitation/import_preview.html",
         "experts": len(found),

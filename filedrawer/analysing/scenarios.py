@@ -34,7 +34,8 @@ class Scenario(Value, frozen=True, omit_defaults=True):
             for e in self.normal
         ]
         borrowed = [f"{name} takes the prior of {source}." for name, source in self.borrow.items()]
-        return [*typed, *borrowed, *[f"No prior for {listed(self.vague)}."] * bool(self.vague)]
+        cleared = [f"No prior for {listed(self.vague)}."] if self.vague else []
+        return typed + borrowed + cleared
 
     def apply(self, network: Network, priors: PriorSet | None) -> tuple[Network, PriorSet]:
         priors = priors or PriorSet(measure=network.measure, reference=network.reference)
@@ -45,28 +46,27 @@ class Scenario(Value, frozen=True, omit_defaults=True):
             for name, source in self.borrow.items()
         }
         changed = [*borrow, *(network.find(name) for entry in self.normal for name in entry.treatments or ())]
-        before, network = network, replace(network, notes=()).without(self.exclude)
+        before = network
+        network = replace(network, notes=()).without(self.exclude)
         for source, target in self.merge.items():
             network = network.merged(source, target)
         if misplaced := [name for name in changed if name not in network.treatments[1:]]:
             raise InputError(f"{listed(misplaced)} cannot have a prior: it is the reference, or is merged or excluded.")
-        if lost := [
-            name for name in before.treatments[1:] if name not in network.treatments and priors.conflated_for(name)
-        ]:
-            network = replace(
-                network, notes=(*network.notes, f"The Part B prior for {listed(lost)} is no longer used.")
-            )
+        gone = [name for name in before.treatments[1:] if name not in network.treatments]
+        if lost := list(filter(priors.conflated_for, gone)):
+            note = f"The Part B prior for {listed(lost)} is no longer used."
+            network = replace(network, notes=(*network.notes, note))
 
-        missing, normal = [], []
+        missing = []
+        normal = []
         for name in network.treatments[1:]:
             source = borrow.get(name, name)
-            found = (
-                []
-                if name in vague
-                else [priors.conflated_for(source), priors.grid_for(source), entry_for(self.normal, name)]
-            )
+            found = []
+            if name not in vague:
+                found = [priors.conflated_for(source), priors.grid_for(source), entry_for(self.normal, name)]
             if name in borrow and not any(found):
                 raise InputError(f"{name} is to take the prior of {source}, but the prior set has none for {source}.")
+            # At most one grid and one typed prior, and the scenario's own typed prior comes last, so it wins.
             entries = {type(entry): replace(entry, treatments=(name,)) for entry in found if entry}.values()
             missing += [entry for entry in entries if isinstance(entry, MissingStudies)]
             normal += [entry for entry in entries if isinstance(entry, Normal)]

@@ -4,9 +4,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from filedrawer.analysing.plan import Analysis
+from msgspec import Struct
+
+from filedrawer.analysing.analysis import Analysis
+from filedrawer.models.base import Role
+from filedrawer.models.registry import MODELS
 from filedrawer.models.result import Fit
-from filedrawer.panel.part_a import HEADLINE_SCENARIO
+
+
+class Verdict(Struct, frozen=True):
+    """What a report is built around. A run stores it, so that later rules cannot change the run's answer."""
+
+    headlines: tuple[str, ...]
+    """The slugs of the fits that are shown side by side: the unadjusted one, and then the adjusted."""
+    focus: str
+    """The treatment whose effect opens the report."""
+
+    def fits(self, analysis: Analysis) -> list[Fit]:
+        return [analysis.by_slug[name] for name in self.headlines]
 
 
 def far_apart(first: Fit, second: Fit) -> list[str]:
@@ -24,31 +39,34 @@ def changed(before: Fit, after: Fit) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
-    """An unreliable or uninformed fit is never a headline."""
+class Weighing:
+    """Today's rules for reaching a verdict. An unreliable or uninformed fit is never a headline."""
 
     analysis: Analysis
 
-    def _reliable(self, model: str, scenario: str | None = None) -> Fit | None:
-        fit = self.analysis.get(model, scenario)
-        return fit if fit and fit.reliable and fit.informed else None
+    def _in_role(self, role: Role) -> Fit | None:
+        for fit in self.analysis.fits:
+            model = MODELS[fit.model]
+            if model.role is role and fit.variant == model.headline and fit.reliable and fit.informed:
+                return fit
+        return None
 
     @cached_property
     def unadjusted(self) -> Fit | None:
-        return self._reliable("standard")
+        return self._in_role(Role.UNADJUSTED)
 
     @cached_property
     def part_a(self) -> Fit | None:
-        return self._reliable("copas", HEADLINE_SCENARIO)
+        return self._in_role(Role.PART_A)
 
     @cached_property
     def part_b(self) -> Fit | None:
-        return self._reliable("missing-studies") or self._reliable("conflated-prior")
+        return self._in_role(Role.PART_B)
 
     @cached_property
     def methods(self) -> list[Fit]:
         """One result for each way of adjusting."""
-        others = self._reliable("logistic-selection"), self._reliable("regression", "smallest-se")
+        others = self._in_role(Role.OTHER_SELECTION), self._in_role(Role.SMALL_STUDY_CHECK)
         return list(filter(None, [self.part_b, self.part_a, *others]))
 
     @cached_property
@@ -56,9 +74,9 @@ class Verdict:
         """Those shown beside the unadjusted result: the two that rest on the panel, where there is one."""
         return self.methods[:2]
 
-    @cached_property
-    def headlines(self) -> list[Fit]:
-        return list(filter(None, [self.unadjusted, *self.adjusted]))
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(tuple(fit.slug for fit in (self.unadjusted, *self.adjusted) if fit), self.focus)
 
     @cached_property
     def disagreement(self) -> tuple[Fit, Fit, str] | None:

@@ -1,16 +1,15 @@
 """Gets a worker ready, so that the first analyst does not wait for PyMC."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-from filedrawer.engines import nuts as sampler
-from filedrawer.engines import problem as pymc_data
+from filedrawer.engines import nuts
 from filedrawer.measures import Better, Measure
-from filedrawer.models.copas import Copas, Logistic
 from filedrawer.models.fitting import Fitter
+from filedrawer.models.registry import MODELS
 from filedrawer.panel.priorset import Percentiles, PriorSet, Publication
-from filedrawer.studies.network import Network, Study
+from filedrawer.studies.network import Network
+from filedrawer.studies.study import Study
 
 WARM_SIZES = (64, 128)
 """Enough parameters for about 50 studies. Larger models compile on first use, and stay compiled."""
@@ -22,10 +21,10 @@ def warming_steps() -> list[Callable[[], object]]:
     chances = Publication(percentiles=(Percentiles(None, (10, 20, 30, 40, 50), (50, 60, 70, 80, 90)),))
     priors = PriorSet(measure=Measure.SMD, reference="A", publication=chances)
     fitter = Fitter(Network(measure=Measure.SMD, better=Better.HIGHER, reference="A", studies=studies), priors)
-    rows, guide = fitter.rows, (fitter.standard, fitter.vague)
-    problems = (
-        pymc_data.copas(rows, Copas.of(rows, priors, "25-75"), *guide, by_design=False),
-        pymc_data.logistic(rows, Logistic.of(rows, priors), *guide),
-    )
-    compiles = [partial(sampler.compiled, replace(p, parameters=size)) for size in WARM_SIZES for p in problems]
-    return [*compiles, partial(fitter.fit, "copas")]
+    sampled = {
+        name: problem
+        for name, model in MODELS.items()
+        if model.by_default and (problem := model.always_sampled(fitter))
+    }
+    compiles = [partial(nuts.compiled, problem, size) for size in WARM_SIZES for problem in sampled.values()]
+    return [*compiles, partial(fitter.fit, next(iter(sampled)))]

@@ -7,13 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 from scipy import special
 
-from filedrawer.engines.effect_priors import EffectPriors
-from filedrawer.engines.exact import Posterior
+from filedrawer.engines.estimates import Estimate
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
-from filedrawer.models.copas import Copas
-from filedrawer.models.fitting import Fitter, one_thread
-from filedrawer.models.result import Estimate
+from filedrawer.models.copas import Chances
+from filedrawer.models.inputs import Inputs, one_thread
+from filedrawer.models.registry import MISSING_STUDIES
 from filedrawer.panel import part_a
 from filedrawer.panel.pooling import Panel
 from filedrawer.panel.priorset import PriorSet
@@ -27,17 +26,16 @@ class Influence(Struct, frozen=True):
     without: dict[str, Estimate]
 
 
-def influences(fitter: Fitter, panel: Panel) -> Iterator[Influence]:
-    network, priors = fitter.network, fitter.priors
-    informed = [name for name in network.treatments[1:] if priors and priors.grid_for(name)]
-    if not priors or not informed:
+def influences(inputs: Inputs, panel: Panel) -> Iterator[Influence]:
+    informed = MISSING_STUDIES.informed(inputs)
+    if not informed:
         return
 
     def effects(counts: Array) -> dict[str, Estimate]:
-        own = EffectPriors.of("missing-studies", network, replace(priors, missing=panel.missing(counts)))
+        priors = MISSING_STUDIES.effect_priors(inputs, replace(inputs.priors, missing=panel.missing(counts)))
         with one_thread():
-            found = Posterior.of(fitter.linear, own, fitter.tau_prior).effects()
-        return {name: found[network.treatments.index(name) - 1] for name in informed}
+            found = dict(zip(inputs.network.treatments[1:], inputs.solve(priors).effects(), strict=True))
+        return {name: found[name] for name in informed}
 
     for i in np.flatnonzero((panel.weights > 0) & panel.answered.any(axis=1)):
         yield Influence(panel.experts[i], effects(panel.counts[i]), effects(panel.counts_without[i]))
@@ -48,8 +46,8 @@ def implied_missing(rows: Rows, priors: PriorSet) -> dict[str, float]:
 
     p is the panel's median chance of publication for the study's design, at its standard error as Copas has it.
     """
-    model = Copas.of(rows, priors, part_a.HEADLINE_SCENARIO)
-    entries = [part_a.design_percentiles(priors.percentiles, design[1:]) for design in model.designs]
+    model = Chances.of(rows, priors, part_a.MIDDLE_HALF)
+    entries = model.designs.values()
     medians = np.clip([(entry.small[2] / 100, entry.large[2] / 100) for entry in entries], *part_a.CLIP)
     small, large = special.ndtri(medians)[model.design].T
     p = np.clip(special.ndtr(small + np.maximum(large - small, 0) * model.position), *part_a.CLIP)

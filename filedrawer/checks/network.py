@@ -6,15 +6,18 @@ from collections import Counter
 import numpy as np
 from msgspec import Struct
 from scipy import special
+from scipy.sparse.csgraph import connected_components
 
+from filedrawer.engines.cochran import split_q
+from filedrawer.engines.design import EFFECTS, Design
 from filedrawer.engines.effect_priors import EffectPriors
-from filedrawer.engines.exact import Posterior
+from filedrawer.engines.estimates import Cochran, Deviance, Estimate
+from filedrawer.engines.exact import Mixture
 from filedrawer.engines.linear import Linear
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
-from filedrawer.models.fitting import Fitter, one_thread
-from filedrawer.models.frequentist import normal_estimate, split_q
-from filedrawer.models.result import Cochran, Deviance, Estimate
+from filedrawer.models.inputs import Inputs, one_thread
+from filedrawer.studies.study import Study
 
 MOST_UNRELATED_EFFECTS = 400
 
@@ -51,76 +54,83 @@ class Checks(Struct, frozen=True, tag="checks"):
     egger: Egger | None
 
 
-def check(fitter: Fitter) -> Checks:
-    rows = fitter.rows
+def check(inputs: Inputs) -> Checks:
+    rows = inputs.rows
     with one_thread():
-        tau = 0.0 if fitter.tau_prior.family == "none" else fitter.linear.reml_tau()
+        tau = 0.0 if inputs.tau_prior.is_zero else inputs.linear.reml_tau()
         return Checks(
-            *split_q(fitter.linear, rows.design[rows.study]),
-            consistency=fitter.standard.deviance(rows),
-            unrelated=_unrelated_means(fitter),
+            *split_q(inputs.linear, rows.design_of_study[rows.study]),
+            consistency=inputs.unadjusted.deviance(rows),
+            unrelated=_unrelated_means(inputs),
             node_splits=node_splits(rows, tau),
             egger=egger(rows),
         )
 
 
-def _unrelated_means(fitter: Fitter) -> Deviance | None:
-    """One effect for each comparison with a study's base arm (NICE TSD 4).
+def _base_arms(rows: Rows) -> Array:
+    """Per study: the reference, else the earliest arm in the review's order, else the most studied.
 
-    With several arms the model depends on which is the base. Names must not decide that, so it is the reference,
-    else the earliest in the review's order, else the most studied.
+    With several arms, unrelated mean effects depends on which is the base, and names must not decide that.
     """
-    network, rows = fitter.network, fitter.rows
-    count = len(network.treatments)
+    network = rows.network
+    position = {name: i for i, name in enumerate(network.treatments)}
     studied = Counter(arm for study in network.studies for arm in study.arms)
-    information = (1 / rows.lam) @ rows.x**2
-    rank = {
-        name: (0, 0, 0.0) if t == 0 else (t, 0, 0.0) if network.order else (1, -studied[name], -information[t - 1])
-        for t, name in enumerate(network.treatments)
-    }
-    base = np.array([network.treatments.index(min(s.arms, key=rank.__getitem__)) for s in network.studies])[rows.study]
-    codes = [np.where(arm == base, -1, base * count + arm) for arm in (rows.treatment, rows.baseline)]
+    information = dict(zip(network.treatments[1:], (1 / rows.lam) @ rows.x**2, strict=True))
+
+    def base(study: Study) -> str:
+        if network.directed(study):
+            return study.arms[0]
+        return max(study.arms, key=lambda name: (studied[name], information[name]))
+
+    return np.array([position[base(study)] for study in network.studies])
+
+
+def _unrelated_means(inputs: Inputs) -> Deviance | None:
+    """One effect for each comparison with a study's base arm (NICE TSD 4)."""
+    rows = inputs.rows
+    treatments = len(inputs.network.treatments)
+    base = _base_arms(rows)[rows.study]
+    codes = [np.where(arm == base, -1, base * treatments + arm) for arm in (rows.treatment, rows.baseline)]
     found, index = np.unique(np.concatenate([[-1], *codes]), return_inverse=True)
-    if not count - 1 < len(found) - 1 <= MOST_UNRELATED_EFFECTS:
+    comparisons = len(found) - 1
+    if not treatments - 1 < comparisons <= MOST_UNRELATED_EFFECTS:
         return None
     plus, minus = np.split(index[1:], 2)
-    model = Linear(rows.y, rows.lam, rows.design_matrix(plus, minus, len(found) - 1))
-    return Posterior.of(model, EffectPriors.vague(len(found) - 1, network.unit), fitter.tau_prior).deviance(rows)
+    model = Linear(rows.y, rows.lam, Design({EFFECTS: rows.contrast_columns(plus, minus, comparisons)}))
+    return Mixture.of(model, EffectPriors.vague(comparisons, inputs.network.unit), inputs.tau_prior).deviance(rows)
 
 
 def node_splits(rows: Rows, tau: float) -> tuple[NodeSplit, ...]:
     """Studies with both treatments against a network of all the other studies, at the whole network's tau."""
     network = rows.network
-    (weight,), (gram,), (weighted,) = Linear(rows.y, rows.lam, rows.x).normal_equations(np.array([tau]))
-    linked = np.zeros((len(network.treatments),) * 2)
-    np.add.at(linked, (rows.baseline, rows.treatment), 1)
+    (weight,), (gram,), (weighted,) = Linear(rows.y, rows.lam, rows.design).normal_equations(np.array([tau]))
+    all_links = np.zeros((len(network.treatments), len(network.treatments)))
+    np.add.at(all_links, (rows.baseline, rows.treatment), 1)
     splits = []
     for (comparator, treatment), studies in network.comparisons.items():
         own = np.isin(rows.study, studies)
-        links = linked.copy()
-        np.subtract.at(links, (rows.baseline[own], rows.treatment[own]), 1)
-        a, b = network.treatments.index(comparator), network.treatments.index(treatment)
-        reached = _reached(links + links.T > 0, a)
-        if not reached[b]:
+        other_links = all_links.copy()
+        np.subtract.at(other_links, (rows.baseline[own], rows.treatment[own]), 1)
+        _, part = connected_components(other_links, directed=False)
+        origin = network.treatments.index(comparator)
+        target = network.treatments.index(treatment)
+        if part[origin] != part[target]:
             continue
-        x = rows.x[own] * weight[own, None]
-        precision, total = _with_reference(gram - x.T @ rows.x[own], weighted - x.T @ rows.y[own])
-        reached[a] = False
-        at = int(reached[:b].sum())
-        column = np.linalg.solve(precision[np.ix_(reached, reached)], np.eye(reached.sum())[at])
+
+        # The other studies' normal equations, for the treatments that they join to the comparator, against it.
+        own_weighted = rows.x[own] * weight[own, None]
+        precision, total = _with_reference(gram - own_weighted.T @ rows.x[own], weighted - own_weighted.T @ rows.y[own])
+        free = part == part[origin]
+        free[origin] = False
+        at = int(free[:target].sum())
+        covariances = np.linalg.solve(precision[np.ix_(free, free)], np.eye(free.sum())[at])
+        indirect = Estimate.normal(float(covariances @ total[free]), float(covariances[at]))
+
         effects, variances = np.array([network.studies[i].contrast(treatment, comparator) for i in studies]).T
-        w = 1 / (variances + tau**2)
-        direct = normal_estimate(float(w @ effects / w.sum()), float(1 / w.sum()))
-        indirect = normal_estimate(float(column @ total[reached]), float(column[at]))
+        weights = 1 / (variances + tau**2)
+        direct = Estimate.normal(float(weights @ effects / weights.sum()), float(1 / weights.sum()))
         splits.append(NodeSplit(treatment, comparator, len(studies), direct, indirect))
     return tuple(splits)
-
-
-def _reached(adjacent: Array, start: int) -> Array:
-    reached = np.arange(len(adjacent)) == start
-    while (further := reached | adjacent[reached].any(axis=0)).sum() > reached.sum():
-        reached = further
-    return reached
 
 
 def _with_reference(gram: Array, weighted: Array) -> tuple[Array, Array]:
@@ -143,11 +153,13 @@ def egger(rows: Rows) -> Egger | None:
     effect, pooled, se = funnel(rows)
     if len(se) < 3 or np.ptp(se) < 1e-6 * se.max():
         return None
-    design, z = np.column_stack([np.ones(len(se)), se.mean() / se]), (effect - pooled) / se
-    coefficients = np.linalg.lstsq(design, z)[0]
+    design = np.column_stack([np.ones(len(se)), se.mean() / se])
+    standardised = (effect - pooled) / se
+    coefficients = np.linalg.lstsq(design, standardised)[0]
     df = len(se) - 2
-    spread = ((z - design @ coefficients) ** 2).sum() / df
+    spread = ((standardised - design @ coefficients) ** 2).sum() / df
     if spread < 1e-20:
         return None
-    bias, error = float(coefficients[0]), float(np.sqrt(spread * np.linalg.inv(design.T @ design)[0, 0]))
+    bias = float(coefficients[0])
+    error = float(np.sqrt(spread * np.linalg.inv(design.T @ design)[0, 0]))
     return Egger(bias, error, df, float(2 * special.stdtr(df, -abs(bias) / error)))

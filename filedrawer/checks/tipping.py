@@ -4,10 +4,11 @@ import numpy as np
 from msgspec import Struct
 from scipy import special
 
+from filedrawer.engines.estimates import Estimate
 from filedrawer.engines.quadrature import integrate
 from filedrawer.engines.summaries import with_reference
 from filedrawer.measures import Array
-from filedrawer.models.fitting import Fitter, one_thread
+from filedrawer.models.inputs import Inputs, one_thread
 from filedrawer.panel.part_b import conflate
 
 MOST_STUDIES = 200
@@ -53,78 +54,101 @@ class TippingPoints(Struct, frozen=True, tag="tipping"):
 
 
 class _Sweep:
-    """Added studies are one more normal observation of one effect, so each is a rank-one update given tau."""
+    """Added studies are one more normal observation of one effect, so each is a rank-one update given tau.
 
-    def __init__(self, fitter: Fitter) -> None:
-        self.fitter = fitter
+    `count` studies with the result `effect` observe it with variance added = (se² + tau²) / count. If the published
+    studies give it `mean` and `variance`, every effect moves by its covariance with this one times
+
+        gain = (effect - mean) / (variance + added)
+
+    and the likelihood of tau is multiplied by the normal density of `effect`.
+    """
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
         self._solved: dict[float, tuple[Array, Array, float]] = {}
 
-    def _published(self, tau: Array, t: int) -> tuple[Array, Array, Array]:
+    def _published(self, tau: Array, column: int) -> tuple[Array, Array, Array]:
+        """For each tau: every effect's mean, its covariance with this one, and the log likelihood."""
         if new := [value for value in tau.tolist() if value not in self._solved]:
-            solution = self.fitter.linear.solve(np.array(new), 0.0, self.fitter.vague.precision)
+            solution = self.inputs.linear.solve(np.array(new), 0.0, self.inputs.vague.precision)
             parts = zip(solution.mean, solution.covariance, solution.log_likelihood, strict=True)
             self._solved.update(zip(new, parts, strict=True))
-        means, covariances, likelihoods = zip(*map(self._solved.__getitem__, tau.tolist()), strict=True)
-        return np.array(means), np.array([covariance[t] for covariance in covariances]), np.array(likelihoods)
+        means, covariances, likelihoods = zip(*(self._solved[value] for value in tau.tolist()), strict=True)
+        return np.array(means), np.array([covariance[column] for covariance in covariances]), np.array(likelihoods)
 
-    def outcomes(self, t: int, se: float, counts: Array, effects: Array, *, as_rows: bool) -> tuple[Array, Array]:
+    def outcomes(self, column: int, se: float, counts: Array, effects: Array, *, as_rows: bool) -> tuple[Array, Array]:
         """For each count and effect, the side on which the interval lies and the index of the best treatment."""
         count, effect = (grid.ravel() for grid in np.meshgrid(counts, effects, indexing="ij"))
 
         def update(tau: Array) -> tuple[Array, Array, Array, Array, Array]:
-            mean, covariance, likelihood = self._published(tau, t)
+            means, covariances, likelihood = self._published(tau, column)
+            variance = covariances[:, [column]]
             each = se**2 + tau[:, None] ** 2
-            total = covariance[:, [t]] + each / count
-            gain = (effect - mean[:, [t]]) / total
-            likelihood = (
-                likelihood[:, None] - (gain**2 * total + np.log(total) + as_rows * (count - 1) * np.log(each)) / 2
-            )
-            return likelihood, mean, covariance, gain, covariance[:, [t]] * each / count / total
+            total = variance + each / count
+            gain = (effect - means[:, [column]]) / total
+            misfit = gain**2 * total + np.log(total)
+            if as_rows:
+                misfit += (count - 1) * np.log(each)  # Rows that agree perfectly are evidence of a small tau.
+            return likelihood[:, None] - misfit / 2, means, covariances, gain, variance * each / count / total
 
-        nodes = integrate(lambda tau: update(tau)[0], self.fitter.tau_prior, self.fitter.linear)
-        _, mean, covariance, gain, variance = update(nodes.tau)
+        nodes = integrate(lambda tau: update(tau)[0], self.inputs.tau_prior, self.inputs.linear)
+        _, means, covariances, gain, new_variance = update(nodes.tau)
         weights = nodes.weights
-        above = (weights * special.ndtr((mean[:, [t]] + covariance[:, [t]] * gain) / np.sqrt(variance))).sum(axis=0)
-        means = with_reference(weights.T @ mean + (weights * gain).T @ covariance)
-        best = np.argmax(self.fitter.network.better.sign * means, axis=1)
-        return ((above > 0.975) * 1 - (above < 0.025)).reshape(len(counts), -1), best.reshape(len(counts), -1)
+        new_mean = means[:, [column]] + covariances[:, [column]] * gain
+        above = (weights * special.ndtr(new_mean / np.sqrt(new_variance))).sum(axis=0)
+        sides = np.select([above > 0.975, above < 0.025], [1, -1], 0)
+        new_means = with_reference(weights.T @ means + (weights * gain).T @ covariances)
+        best = np.argmax(self.inputs.network.better.sign * new_means, axis=1)
+        return sides.reshape(len(counts), -1), best.reshape(len(counts), -1)
 
 
 def _first(changed: Array) -> int | None:
     return int(np.argmax(changed)) + 1 if changed.any() else None
 
 
-def tipping_points(fitter: Fitter) -> TippingPoints:
+def tipping_points(inputs: Inputs) -> TippingPoints:
     """For every treatment, or in a very large network those that matter most, which alone get a map."""
-    network, priors, rows = fitter.network, fitter.priors, fitter.rows
+    network = inputs.network
     with one_thread():
-        estimates, sweep = fitter.standard.effects(), _Sweep(fitter)
+        estimates = inputs.unadjusted.effects()
         merit = network.better.sign * with_reference(np.array([estimate.mean for estimate in estimates]))
         best = int(np.argmax(merit))
-        grids = [priors and priors.grid_for(name) for name in network.treatments[1:]]
-        ranked = sorted(range(len(estimates)), key=lambda t: (t + 1 != best, not grids[t], -merit[t + 1]))
-        mapped = [t for t in ranked if grids[t] or t + 1 == best][:MOST_MAPS] or ranked[:1]
+        has_grid = [inputs.priors.grid_for(name) is not None for name in network.treatments[1:]]
+        ranked = sorted(range(len(estimates)), key=lambda i: (i + 1 != best, not has_grid[i], -merit[i + 1]))
+        mapped = [i for i in ranked if has_grid[i] or i + 1 == best][:MOST_MAPS] or ranked[:1]
+        sweep = _Sweep(inputs)
+        chosen = sorted(ranked[:_MOST_TREATMENTS])
+        return TippingPoints(tuple(_tipping(sweep, i, estimates[i], best, with_map=i in mapped) for i in chosen))
 
-        results = []
-        for t in sorted(ranked[:_MOST_TREATMENTS]):
-            estimate, grid, belief, se = estimates[t], grids[t], None, float(np.median(rows.se[rows.baseline == 0]))
-            if priors and grid and priors.unit_variance:
-                belief = grid.total, conflate(grid, priors.measure, priors.unit_variance).mean
-                se = (priors.unit_variance * grid.total / grid.patients) ** 0.5
-            effects = np.unique([0.0, belief[1] if belief else 0.0])
-            every = np.arange(1, MOST_STUDIES + 1)
-            firsts = []
-            for as_rows in (False, True):
-                sides, bests = sweep.outcomes(t, se, every, effects, as_rows=as_rows)
-                firsts += [(sides != estimate.side) & bool(estimate.side), bests != best]
-            points = [TippingPoint(x, *(_first(f[:, j]) for f in firsts)) for j, x in enumerate(effects.tolist())]
 
-            chart = None
-            if t in mapped:
-                reach = max(abs(estimate.mean), 2 * min(estimate.sd, se), 1.25 * np.abs(effects).max())
-                axis = np.linspace(-reach, reach, 31)
-                sides, bests = sweep.outcomes(t, se, np.array(MAP_COUNTS), axis, as_rows=False)
-                cells = (tuple(map(tuple, values.tolist())) for values in (sides, bests != best))
-                chart = TippingMap(tuple(axis.tolist()), *cells)
-            results.append(Tipping(network.treatments[t + 1], estimate.side, se, belief, tuple(points), chart))
-    return TippingPoints(tuple(results))
+def _tipping(sweep: _Sweep, column: int, estimate: Estimate, best: int, *, with_map: bool) -> Tipping:
+    """For one effect. `best` is the index of the best treatment before any study is added."""
+    priors = sweep.inputs.priors
+    rows = sweep.inputs.rows
+    treatment = rows.network.treatments[column + 1]
+    belief = None
+    se = float(np.median(rows.se[rows.baseline == 0]))
+    if (grid := priors.grid_for(treatment)) and priors.unit_variance:
+        belief = grid.total, conflate(grid, priors.measure, priors.unit_variance).mean
+        se = (priors.unit_variance * grid.total / grid.patients) ** 0.5
+
+    effects = np.unique([0.0, belief[1] if belief else 0.0])
+    changes = []
+    for as_rows in (False, True):
+        sides, bests = sweep.outcomes(column, se, np.arange(1, MOST_STUDIES + 1), effects, as_rows=as_rows)
+        changes.append(sides != estimate.side if estimate.side else np.zeros_like(sides))
+        changes.append(bests != best)
+    points = tuple(
+        TippingPoint(effect, *(_first(changed[:, i]) for changed in changes))
+        for i, effect in enumerate(effects.tolist())
+    )
+
+    chart = None
+    if with_map:
+        reach = max(abs(estimate.mean), 2 * min(estimate.sd, se), 1.25 * np.abs(effects).max())
+        axis = np.linspace(-reach, reach, 31)
+        sides, bests = sweep.outcomes(column, se, np.array(MAP_COUNTS), axis, as_rows=False)
+        cells = (tuple(map(tuple, values.tolist())) for values in (sides, bests != best))
+        chart = TippingMap(tuple(axis.tolist()), *cells)
+    return Tipping(treatment, estimate.side, se, belief, points, chart)

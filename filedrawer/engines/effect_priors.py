@@ -1,5 +1,6 @@
 """The prior on each treatment's effect against the reference: vague, typed, or from Part B."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,15 @@ import numpy as np
 from filedrawer.measures import Array
 from filedrawer.panel.part_b import Evidence, NormalPrior, conflate, pool
 from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet
-from filedrawer.studies.network import Network
+
+type EffectEntry = Normal | MissingStudies
 
 VAGUE_SD = 100.0
 """In the network's units."""
 
 
-def fixed_prior(priors: PriorSet, entry: Normal | MissingStudies) -> NormalPrior:
+def fixed_prior(priors: PriorSet, entry: EffectEntry) -> NormalPrior:
+    """A typed prior as it is, or a grid pooled with no heterogeneity."""
     if isinstance(entry, Normal):
         return NormalPrior(entry.mean, entry.standard_deviation)
     return conflate(entry, priors.measure, priors.unit_variance or 0)
@@ -22,37 +25,48 @@ def fixed_prior(priors: PriorSet, entry: Normal | MissingStudies) -> NormalPrior
 
 @dataclass(frozen=True)
 class EffectPriors:
-    """A row per treatment after the reference. Each has a fixed normal prior or missing studies, never both."""
+    """A row per coefficient. Each has a fixed normal prior or missing studies, never both."""
 
     mean: Array
     precision: Array
     evidence: Evidence
 
     def given(self, tau: Any) -> tuple[Any, Any]:
-        """The mean and precision. `tau` must broadcast against (treatments, sizes)."""
+        """The mean and precision. `tau` must broadcast against (coefficients, sizes)."""
         weighted, precision = pool(self.evidence, tau)
         precision = precision + self.precision
         return (weighted + self.precision * self.mean) / precision, precision
 
     @classmethod
-    def vague(cls, count: int, unit: float, sizes: int = 1) -> "EffectPriors":
-        empty = np.zeros((count, sizes))
-        return cls(np.zeros(count), np.full(count, (VAGUE_SD * unit) ** -2), Evidence(empty, empty.copy(), empty + 1))
+    def centred(cls, sds: Array, sizes: int = 1) -> "EffectPriors":
+        """Normal about 0. There is room for missing studies of this many sizes."""
+        shape = len(sds), sizes
+        return cls(np.zeros(len(sds)), sds**-2.0, Evidence(np.zeros(shape), np.zeros(shape), np.ones(shape)))
 
     @classmethod
-    def of(cls, model: str, network: Network, priors: PriorSet | None) -> "EffectPriors":
-        treatments = network.treatments[1:]
-        if priors is None or model not in ("missing-studies", "conflated-prior"):
-            return cls.vague(len(treatments), network.unit)
-        result = cls.vague(len(treatments), network.unit, max((len(e.sizes) for e in priors.missing), default=1))
-        for t, name in enumerate(treatments):
-            if model == "conflated-prior" and (entry := priors.conflated_for(name)):
+    def vague(cls, count: int, unit: float, sizes: int = 1) -> "EffectPriors":
+        return cls.centred(np.full(count, VAGUE_SD * unit), sizes)
+
+    @classmethod
+    def of(
+        cls, entries: Sequence[EffectEntry | None], priors: PriorSet, unit: float, *, heterogeneous: bool
+    ) -> "EffectPriors":
+        """From an entry for each treatment after the reference; None is vague.
+
+        If missing studies are `heterogeneous`, a grid's prior depends on tau.
+        """
+        sizes = max((len(grid.sizes) for grid in priors.missing), default=1)
+        result = cls.vague(len(entries), unit, sizes)
+        for row, entry in enumerate(entries):
+            if heterogeneous and isinstance(entry, MissingStudies):
+                own = Evidence.of(entry, priors.measure, priors.unit_variance or 0)
+                cells = np.s_[row, : len(entry.sizes)]
+                result.precision[row] = 0
+                result.evidence.counts[cells] = own.counts
+                result.evidence.summed_effects[cells] = own.summed_effects
+                result.evidence.variances[cells] = own.variances
+            elif entry:
                 prior = fixed_prior(priors, entry)
-                result.mean[t], result.precision[t] = prior.mean, prior.sd**-2
-            elif model == "missing-studies" and (grid := priors.grid_for(name)):
-                own, at = Evidence.of(grid, priors.measure, priors.unit_variance or 0), np.s_[t, : len(grid.sizes)]
-                result.precision[t] = 0
-                result.evidence.counts[at] = own.counts
-                result.evidence.summed_effects[at] = own.summed_effects
-                result.evidence.variances[at] = own.variances
+                result.mean[row] = prior.mean
+                result.precision[row] = prior.sd**-2
         return result

@@ -1,101 +1,129 @@
-"""The exact solver. Given tau the model is linear and normal, so the posterior is a mixture of normals."""
+"""The exact solver. Given tau the model is linear and normal, so the posterior is a mixture of normals.
+
+    p(b | y) = sum over nodes k of  p(tau_k | y) Normal(b; mean_k, covariance_k)
+
+`linear` gives each normal and the likelihood of its tau, and `quadrature` chooses the nodes.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from filedrawer.engines import summaries
+from filedrawer.engines.design import EFFECTS
 from filedrawer.engines.effect_priors import EffectPriors
+from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Sampling, Summary
 from filedrawer.engines.heterogeneity import TauPrior
 from filedrawer.engines.linear import Linear, Solution
+from filedrawer.engines.posterior import KEPT_DRAWS, Description
 from filedrawer.engines.quadrature import Nodes, integrate
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
-from filedrawer.models.result import QUANTILES, Deviance, Estimate, Sampling, Summary
 
 DRAWS = 40_000
 """Only the ranks come from draws. This many put the Monte Carlo error of a probability below a quarter of a point."""
 CHAINS = 4
+INDEPENDENT = Sampling(ess=DRAWS, draws=DRAWS)
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class Mixture:
     model: Linear
+    priors: EffectPriors
     tau_prior: TauPrior
     nodes: Nodes
     solution: Solution
 
     @classmethod
-    def of(cls, model: Linear, priors: EffectPriors, tau_prior: TauPrior) -> "Posterior":
+    def of(cls, model: Linear, priors: EffectPriors, tau_prior: TauPrior) -> "Mixture":
+        """`priors` has a row for every column of the model's design."""
+
         def solve(tau: Array) -> Solution:
             return model.solve(tau, *priors.given(tau[:, None, None]))
 
         nodes = integrate(lambda tau: solve(tau).log_likelihood, tau_prior, model)
-        return cls(model, tau_prior, nodes, solve(nodes.tau))
+        return cls(model, priors, tau_prior, nodes, solve(nodes.tau))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of the vector of coefficients."""
+        return self.priors.mean.shape
 
     @cached_property
     def variances(self) -> Array:
         return np.diagonal(self.solution.covariance, axis1=1, axis2=2)
 
+    def _estimates(self, block: str, extra_variance: Array | float = 0.0) -> list[Estimate]:
+        columns = self.model.design.columns[block]
+        means = self.solution.mean[:, columns].reshape(len(self.nodes.tau), -1)
+        variances = self.variances[:, columns].reshape(means.shape)
+        return summaries.mixture_estimates(self.nodes.weights, means, variances + extra_variance)
+
     def effects(self) -> list[Estimate]:
-        return summaries.mixture_estimates(self.nodes.weights, self.solution.mean, self.variances)
+        return self._estimates(EFFECTS)
 
     def tau(self) -> Summary | None:
-        if self.tau_prior.family == "none":
+        if self.tau_prior.is_zero:
             return None
-        weights, tau = self.nodes.weights, self.nodes.tau
-        mean = float(weights @ tau)
+        mean = float(self.nodes.weights @ self.nodes.tau)
+        sd = float(np.sqrt(self.nodes.weights @ (self.nodes.tau - mean) ** 2))
         quantiles = self.tau_prior.density.tau(self.nodes.quantiles(QUANTILES))
-        return Summary(mean, float(np.sqrt(weights @ (tau - mean) ** 2)), *quantiles.tolist())
+        return Summary(mean, sd, *quantiles.tolist())
 
     def deviance(self, rows: Rows) -> Deviance:
         residuals = self.model.y - self.solution.mean @ self.model.x.T
         uncertainty = self.model.fitted_variance(self.solution.covariance)
         return summaries.deviance(rows, self.nodes.weights, residuals, self.nodes.tau[:, None], uncertainty)
 
+    def prior_shares(self) -> Array:
+        """The weight that each prior's mean has in its own coefficient's posterior mean, averaged over tau."""
+        _, precision = self.priors.given(self.nodes.tau[:, None, None])
+        return self.nodes.weights @ (precision * self.variances)
 
-def draw_nodes(nodes: Nodes, prior: TauPrior, rng: np.random.Generator) -> tuple[Array, Array]:
-    """How many draws fall to each node, and the draws of tau in ascending order."""
-    uniform = np.sort(rng.random(DRAWS))
-    counts = np.diff(np.searchsorted(uniform, np.cumsum(nodes.weights)[:-1]), prepend=0, append=DRAWS)
-    return counts, prior.density.tau(nodes.quantiles(uniform))
-
-
-def as_chains(rng: np.random.Generator, *draws: Array) -> list[Array]:
-    order = rng.permutation(DRAWS).reshape(CHAINS, -1)
-    return [values[order] for values in draws]
-
-
-def fit_exactly(rows: Rows, posterior: Posterior, rng: np.random.Generator) -> dict[str, Any]:
-    """The fields of a Fit."""
-    network, weights, solution = rows.network, posterior.nodes.weights, posterior.solution
-    counts, tau = draw_nodes(posterior.nodes, posterior.tau_prior, rng)
-    d = np.concatenate(
-        [
-            mean + rng.standard_normal((count, len(mean))) @ root.T
-            for count, mean, root in zip(counts, solution.mean, np.linalg.cholesky(solution.covariance), strict=True)
+    def draw(self, rng: np.random.Generator, count: int = DRAWS) -> tuple[Array, Array]:
+        """Independent draws of the coefficients and of tau, in ascending order of tau."""
+        per_node, tau = draw_nodes(self.nodes, self.tau_prior, rng, count)
+        roots = np.linalg.cholesky(self.solution.covariance)
+        coefficients = [
+            mean + rng.standard_normal((own, len(mean))) @ root.T
+            for own, mean, root in zip(per_node, self.solution.mean, roots, strict=True)
         ]
-    )
-    kept = rng.permutation(DRAWS)[: summaries.KEPT_DRAWS].reshape(CHAINS, -1)
-    new_study = posterior.variances + posterior.nodes.tau[:, None] ** 2
-    return {
-        **summaries.about(network),
-        "engine": "exact",
-        "pairs": summaries.pairs_from_mixture(weights, solution.mean, solution.covariance),
-        "predictions": summaries.intervals(network, summaries.mixture_estimates(weights, solution.mean, new_study)),
-        "tau": posterior.tau(),
-        "rank_probabilities": summaries.rank_probabilities(d, network.better),
-        "deviance": posterior.deviance(rows),
-        "sampling": Sampling(ess=DRAWS, draws=DRAWS),
-        "packed_draws": summaries.pack(d[kept], [tau[kept]] * bool(tau.any())),
-    }
+        return np.concatenate(coefficients), tau
+
+    def describe(self, rng: np.random.Generator) -> Description:
+        """Every block of the design that is a single column is reported as a parameter."""
+        design = self.model.design
+        effects = design.columns[EFFECTS]
+        parameters = [name for name, block in design.blocks.items() if block.ndim == 1]
+
+        coefficients, tau = self.draw(rng)
+        draws = design.split(coefficients) | {"tau": tau}
+        names = [EFFECTS, *parameters] if self.tau_prior.is_zero else [EFFECTS, "tau", *parameters]
+        chosen = rng.permutation(DRAWS)[:KEPT_DRAWS].reshape(CHAINS, -1)
+
+        new_study = self._estimates(EFFECTS, self.nodes.tau[:, None] ** 2)
+        return Description(
+            pairs=summaries.pairs_from_mixture(
+                self.nodes.weights, self.solution.mean[:, effects], self.solution.covariance[:, effects, effects]
+            ),
+            predictions=[(each.lower, each.upper) for each in new_study],
+            tau=self.tau(),
+            parameters={name: Summary(*astuple(self._estimates(name)[0])) for name in parameters},
+            ranked=draws[EFFECTS],
+            kept={name: draws[name][chosen] for name in names},
+        )
 
 
-def panel_share(rows: Rows, posterior: Posterior, priors: EffectPriors) -> dict[str, float]:
-    """The weight that each prior's mean has in its own effect's posterior mean, averaged over tau."""
-    _, precision = priors.given(posterior.nodes.tau[:, None, None])
-    share = posterior.nodes.weights @ (precision * posterior.variances)
-    informed = priors.precision != EffectPriors.vague(1, rows.network.unit).precision
-    return {name: float(s) for name, s, used in zip(rows.network.treatments[1:], share, informed, strict=True) if used}
+def draw_nodes(nodes: Nodes, prior: TauPrior, rng: np.random.Generator, count: int = DRAWS) -> tuple[Array, Array]:
+    """How many draws fall to each node, and the draws of tau in ascending order."""
+    uniform = np.sort(rng.random(count))
+    per_node = np.diff(np.searchsorted(uniform, np.cumsum(nodes.weights)[:-1]), prepend=0, append=count)
+    return per_node, prior.density.tau(nodes.quantiles(uniform))
+
+
+def as_chains(rng: np.random.Generator, draws: dict[str, Array]) -> dict[str, Array]:
+    """DRAWS independent draws of each quantity, shuffled together and dealt into chains."""
+    order = rng.permutation(DRAWS).reshape(CHAINS, -1)
+    return {name: values[order] for name, values in draws.items()}

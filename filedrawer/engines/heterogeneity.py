@@ -39,7 +39,8 @@ class TauPrior(Struct, frozen=True):
         try:
             values = tuple(map(float, rest.split(","))) if rest else ()
         except ValueError:
-            family, values = "unreadable", ()
+            family = "unreadable"
+            values = ()
         match family, values:
             case "", ():
                 return cls("half-normal", (unit,))
@@ -64,6 +65,11 @@ class TauPrior(Struct, frozen=True):
             "log-normal": "log tau² ~ normal with mean {} and SD {}",
             "none": "tau = 0 (a common effect)",
         }[self.family].format(*values)
+
+    @property
+    def is_zero(self) -> bool:
+        """Whether this is the common-effect model."""
+        return self.family == "none"
 
     @property
     def density(self) -> "TauDensity":
@@ -101,7 +107,7 @@ class TauDensity:
         return self.present / (self.inverse_limit + xp.exp(-x))
 
     def log_density(self, x: Array, xp: Any = np) -> Any:
-        """Of x, up to a constant."""
+        """Of x, up to a constant. The last term is the Jacobian: d tau / dx = tau² exp(-x)."""
         log_tau = -xp.log(self.inverse_limit + xp.exp(-x))
         of_tau = self.inverse_variance * xp.exp(2 * log_tau) + self.log_precision * (log_tau - self.log_mean) ** 2
         return -of_tau / 2 - self.per_tau * log_tau + (2 * log_tau - x)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from filedrawer.engines.design import Design
 from filedrawer.measures import Array
 
 
@@ -29,8 +30,12 @@ class Linear:
 
     y: Array
     lam: Array
-    x: Array
+    design: Design
     count: Array | float = 1.0
+
+    @property
+    def x(self) -> Array:
+        return self.design.matrix
 
     @cached_property
     def _outer_products(self) -> sparse.csr_array:
@@ -54,6 +59,11 @@ class Linear:
         return weight, (self._outer_products @ weight.T).T.reshape(-1, p, p), (weight * self.y) @ self.x
 
     def solve(self, tau: Array, prior_mean: Array | float = 0.0, prior_precision: Array | float = 0.0) -> Solution:
+        """With independent normal priors of mean m and precision H, and W = diag(count / (lam + tau²)):
+
+        precision = x'Wx + H,    mean = precision⁻¹ (x'Wy + H m)
+        -2 log likelihood = (y - x mean)'W(y - x mean) + (mean - m)'H(mean - m) - log|W| + log|precision| - log|H|
+        """
         weight, precision, weighted = self.normal_equations(tau)
         diagonal = np.arange(self.x.shape[1])
         precision[:, diagonal, diagonal] += prior_precision
@@ -79,14 +89,20 @@ class Linear:
         return float(np.broadcast_to(self.count, self.y.shape).sum() - self.x.shape[1])
 
     def reml_tau(self) -> float:
-        """A search over the whole range and then ever finer ones, so a second mode cannot trap it."""
+        """A scan of the whole range finds the highest mode, which Brent's method then refines."""
+        from scipy.optimize import minimize_scalar
+
         if self.df < 1e-9:
             return 0.0
         smallest = np.sqrt(self.lam.min())
-        grid = np.append(0, np.geomspace(smallest / 100, 3 * max(np.abs(self.y).max(), smallest), 48))
-        for _ in range(11):
-            fits = self.solve(grid).log_likelihood
-            best = int(np.argmax(fits >= fits.max() - 1e-12))
-            tau = float(grid[best])
-            grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 7)
-        return tau
+        scanned = np.append(0, np.geomspace(smallest / 100, 3 * max(np.abs(self.y).max(), smallest), 48))
+        heights = self.solve(scanned).log_likelihood
+        best = int(np.argmax(heights))
+        bracket = scanned[max(best - 1, 0)], scanned[min(best + 1, len(scanned) - 1)]
+        found = minimize_scalar(
+            lambda tau: -self.solve(np.array([tau])).log_likelihood[0],
+            bounds=bracket,
+            method="bounded",
+            options={"xatol": 1e-9 * bracket[1]},
+        )
+        return float(found.x) if -found.fun > heights[0] + 1e-12 else 0.0

@@ -3,68 +3,102 @@
 import math
 import os
 import time
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from filedrawer.engines.estimates import DIVERGENCE_SHARE, ENOUGH_ESS, Sampling
+from filedrawer.engines.posterior import Named
 from filedrawer.engines.problem import Problem
 from filedrawer.measures import Array
-from filedrawer.models.result import DIVERGENCE_SHARE, ENOUGH_ESS, Sampling
 
 SMALLEST_BUCKET = 64
-CHAINS, TUNE, DRAWS = 4, 200, 1000
+CHAINS = 4
+TUNE = 200
+DRAWS = 1000
 MOST_CHAINS = 48
 """The budget. It counts draws and not seconds, so that a seed gives the same result on a busy machine."""
 _TARGET_ACCEPT = (0.8, 0.95, 0.99)
 
-_compiled: dict[tuple[str, int], Any] = {}
+
+@dataclass(frozen=True)
+class Compiled:
+    model: Any
+    ranks: dict[str, int]
+    """Of each of the builder's results: 0 for a number and 1 for a vector."""
+
+    def named(self, kept: Array) -> Named:
+        """The reverse of the packing in `graph.build`."""
+        lengths = kept[0, 0, : len(self.ranks)].astype(int)
+        _, *results, _ = np.split(kept, np.cumsum([len(lengths), *lengths]), axis=-1)
+        return {
+            name: values.copy() if rank else values[..., 0].copy()
+            for (name, rank), values in zip(self.ranks.items(), results, strict=True)
+        }
 
 
 @dataclass(frozen=True)
 class Sample:
-    kept: Array
-    """Chains, draws, and the values that the model's builder returns."""
+    draws: Named
+    """What the builder returns, with its "coefficients" split into the design's blocks."""
     sampling: Sampling
     compile_seconds: float
 
 
-def compiled(problem: Problem) -> Any:
-    size = max(SMALLEST_BUCKET, 2 ** math.ceil(math.log2(problem.parameters)))
-    if (problem.kind, size) not in _compiled:
+_compiled: dict[Hashable, Compiled] = {}
+
+
+def compiled(problem: Problem, at_least: int = SMALLEST_BUCKET) -> Compiled:
+    size = max(at_least, 2 ** math.ceil(math.log2(problem.size)))
+    key = problem.signature, size
+    if key not in _compiled:
         import nutpie
 
         from filedrawer.engines.graph import build
 
-        model = build(problem, size)
-        _compiled[problem.kind, size] = nutpie.compile_pymc_model(model, var_names=["kept"])
-    return _compiled[problem.kind, size]
+        model, ranks = build(problem, size)
+        _compiled[key] = Compiled(nutpie.compile_pymc_model(model, var_names=["kept"]), ranks)
+    return _compiled[key]
 
 
-def sample(problem: Problem, reported: Array, seed: int) -> Sample:
-    """`reported` has a column for each reported quantity, which is a weighted sum of the first kept values."""
+def sample(problem: Problem, reported: Callable[[Named], list[Array]], seed: int) -> Sample:
+    """`reported` picks from the draws, or works out, every quantity whose sampling must be good enough."""
     start = time.perf_counter()
     import arviz_stats.base  # noqa: F401  # Importing is part of getting ready, not of fitting.
 
-    model = compiled(problem).with_data(**problem.packed())
+    ready = compiled(problem)
+    model = ready.model.with_data(**problem.packed())
     compile_seconds = time.perf_counter() - start
 
     seeds = np.random.default_rng(seed)
-    spent, level, chains = 0, 0, CHAINS
-    batches: list[tuple[Array, int]] = []
+    batches: list[Named] = []
+    divergences = 0
+    caution = 0
+    chains = CHAINS
+    spent = 0
     while True:
-        batches.append(_run(model, chains, _TARGET_ACCEPT[level], int(seeds.integers(2**31))))
+        kept, diverged = _run(model, chains, _TARGET_ACCEPT[caution], int(seeds.integers(2**31)))
+        batches.append(ready.named(kept))
+        divergences += diverged
         spent += chains
-        kept = np.concatenate([values[..., : problem.parameters] for values, _ in batches])
-        divergences = sum(count for _, count in batches)
-        sampling = _diagnose(kept[..., : len(reported)] @ reported, divergences)
+        draws = {name: np.concatenate([batch[name] for batch in batches]) for name in ready.ranks}
+        draws |= problem.design.split(draws.pop("coefficients"))
+        checked = np.dstack(reported(draws))
+        sampling = _diagnose(checked, divergences)
         if not sampling.shortfalls or spent + CHAINS > MOST_CHAINS:
-            return Sample(kept, sampling, compile_seconds)
+            return Sample(draws, sampling, compile_seconds)
+
         stuck = divergences >= DIVERGENCE_SHARE * sampling.draws or sampling.ess < ENOUGH_ESS / 10
-        if stuck and level + 1 < len(_TARGET_ACCEPT):
-            batches, level, chains = [], level + 1, CHAINS
+        if stuck and caution + 1 < len(_TARGET_ACCEPT):
+            # Start again with shorter steps.
+            batches = []
+            divergences = 0
+            caution += 1
+            chains = CHAINS
         else:
-            wanted = len(kept) * (1.2 * ENOUGH_ESS / max(sampling.ess, 1) - 1)
+            wanted = len(checked) * (1.2 * ENOUGH_ESS / max(sampling.ess, 1) - 1)
             chains = min(max(2, 2 * math.ceil(wanted / 2)), MOST_CHAINS - spent)
 
 

@@ -1,65 +1,116 @@
-"""The arrays that each PyMC model is given."""
+"""A PyMC model and its data, described without importing PyMC."""
 
+import itertools
+import math
+from collections.abc import Callable, Hashable
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
 
-from filedrawer.engines.effect_priors import EffectPriors
-from filedrawer.engines.exact import Posterior
-from filedrawer.engines.linear import Linear
-from filedrawer.engines.rows import Rows
+from filedrawer.engines.design import Design
+from filedrawer.engines.exact import Mixture
 from filedrawer.measures import Array
-from filedrawer.models.copas import Copas, Logistic
-from filedrawer.models.regression import Regression
 
+if TYPE_CHECKING:
+    from filedrawer.engines.graph import Graph
+
+type Tensor = Any
+type Builder = Callable[["Graph"], dict[str, Tensor]]
+"""Adds a model's density to the graph, and returns what is to be kept of each draw, by name."""
+type Shapes = dict[str, tuple[int, ...]]
+
+ONE: tuple[int, ...] = ()
+"""The shape of a parameter that is a single number."""
 KNOTS = np.arange(-3.0, 4.0)
+"""The standard normal values at which the map to tau bends."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    kind: str
-    """A builder in `pymc_models`."""
-    parameters: int
+    builder: Builder
+    parameters: Shapes
+    """The shape of each parameter that the builder asks the graph for."""
     data: dict[str, Array]
+    """Vectors and matrices."""
+    design: Design
+    """It names the blocks of what the builder returns as "coefficients"."""
+
+    @classmethod
+    def guided(cls, builder: Builder, guide: Mixture, parameters: Shapes, data: dict[str, Array]) -> "Problem":
+        """A model with the guide's rows and priors, besides these data.
+
+        `parameters` must include "tau" and "coefficients" if the builder asks `Graph` for those.
+        """
+        return cls(builder, parameters, _from_guide(guide) | data, guide.model.design)
+
+    @property
+    def size(self) -> int:
+        return sum(map(math.prod, self.parameters.values()))
+
+    @property
+    def signature(self) -> Hashable:
+        """All that the graph depends on. It never depends on values or lengths."""
+        data = tuple((name, values.dtype.kind == "i", values.ndim) for name, values in self.data.items())
+        parameters = tuple((name, len(shape)) for name, shape in self.parameters.items())
+        return self.builder, parameters, data
 
     def packed(self) -> dict[str, Array]:
-        """The data as two arrays. nutpie's wrapper is never cached, and takes a third of a second per array."""
-        whole = [values.ravel() for values in self.data.values() if values.dtype.kind == "i"]
-        real = [values.ravel() for values in self.data.values() if values.dtype.kind != "i"]
-        ends, header = {True: 4 * len(self.data), False: 0}, []
+        """The data as two arrays, because nutpie takes a third of a second to wrap each one.
+
+        The array of whole numbers opens with where each parameter starts and stops, and then with the start, stop,
+        rows and columns of each array of data.
+        """
+        header = []
+        used = 0
+        for shape in self.parameters.values():
+            header += [used, used + math.prod(shape)]
+            used += math.prod(shape)
+        ends = {"whole": len(header) + 4 * len(self.data), "real": 0}
+        parts: dict[str, list[Array]] = {"whole": [], "real": []}
         for values in self.data.values():
-            start = ends[values.dtype.kind == "i"]
-            ends[values.dtype.kind == "i"] += values.size
-            header += [start, start + values.size, len(values), values.shape[-1]]
-        return {"whole": np.concatenate([header, *whole]), "real": np.concatenate(real)}
+            kind = _kind(values)
+            header += [ends[kind], ends[kind] + values.size, len(values), values.shape[-1]]
+            ends[kind] += values.size
+            parts[kind].append(values.ravel())
+        return {"whole": np.concatenate([header, *parts["whole"]]), "real": np.concatenate(parts["real"])}
 
-    def unpacked(self, packed: dict[str, Any]) -> dict[str, Any]:
-        """The reverse of `packed`, on symbolic arrays. It uses only the names, types and ranks of the data."""
-        found = {}
-        for i, (name, values) in enumerate(self.data.items()):
-            start, stop, rows, columns = (packed["whole"][4 * i + j] for j in range(4))
-            flat = packed["whole" if values.dtype.kind == "i" else "real"][start:stop]
-            found[name] = flat if values.ndim == 1 else flat.reshape((rows, columns))
-        return found
+    def unpacked(self, packed: dict[str, Tensor], vector: Tensor) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """The reverse of `packed`, on symbolic arrays: the parameters, cut from one vector, and the data."""
+        header = (packed["whole"][i] for i in itertools.count())
+        parameters = {}
+        for name, shape in self.parameters.items():
+            start, stop = itertools.islice(header, 2)
+            parameters[name] = vector[start] if shape == ONE else vector[start:stop]
+        data = {}
+        for name, values in self.data.items():
+            start, stop, rows, columns = itertools.islice(header, 4)
+            flat = packed[_kind(values)][start:stop]
+            data[name] = flat if values.ndim == 1 else flat.reshape((rows, columns))
+        return parameters, data
 
 
-def _shared(guide: Posterior, priors: EffectPriors) -> dict[str, Array]:
+def _kind(values: Array) -> str:
+    return "whole" if values.dtype.kind == "i" else "real"
+
+
+def _from_guide(guide: Mixture) -> dict[str, Array]:
     """The rows and priors, and coordinates taken from the exact posterior of a similar model.
 
-    The guide affects only how fast the chains mix. The densities hold its Jacobian.
+    The coordinates affect only how fast the chains mix. `Graph` adds their Jacobian to the density.
     """
-    model, nodes = guide.model, guide.nodes
-    z = np.arange(-4.0, 5.0)
-    x = nodes.quantiles(special.ndtr(z)) if len(nodes.x) > 1 else z
-    slopes = np.diff(x)
+    model = guide.model
+    nodes = guide.nodes
+    normal_scores = np.arange(-4.0, 5.0)
+    tau_quantiles = nodes.quantiles(special.ndtr(normal_scores)) if len(nodes.x) > 1 else normal_scores
+    slopes = np.diff(tau_quantiles)
 
     # Given tau the effects have a covariance near A + tau² B. These axes make both matrices diagonal.
     middle = int(np.argmax(nodes.weights))
-    covariance, tau = guide.solution.covariance[middle], nodes.tau[middle]
+    tau = nodes.tau[middle]
     weight = 1 / (model.lam + tau**2)
-    root = np.linalg.cholesky(covariance)
+    root = np.linalg.cholesky(guide.solution.covariance[middle])
     whitened = weight[:, None] * (model.x @ root)
     growth, vectors = np.linalg.eigh(whitened.T @ whitened)
     growth = np.maximum(growth, 1e-6 / (model.lam.max() + tau**2))
@@ -67,58 +118,11 @@ def _shared(guide: Posterior, priors: EffectPriors) -> dict[str, Array]:
         "y": model.y,
         "lam": model.lam,
         "x": model.x,
-        "prior_precision": priors.precision,
+        "prior_precision": guide.priors.precision,
         "tau_density": np.array(astuple(guide.tau_prior.density)),
-        "tau_line": np.array([x[0] - slopes[0] * z[0], slopes[0]]),
+        "tau_line": np.array([tau_quantiles[0] - slopes[0] * normal_scores[0], slopes[0]]),
         "tau_bends": np.diff(slopes),
         "centre": guide.solution.mean[middle],
         "axes": root @ vectors * np.sqrt(growth),
         "sampling_spread": np.maximum(1 / growth - tau**2, model.lam.min()),
     }
-
-
-def linear(guide: Posterior, priors: EffectPriors) -> Problem:
-    data = _shared(guide, priors) | {"prior_mean": priors.mean} | vars(priors.evidence)
-    return Problem("linear", 1 + len(priors.mean), data)
-
-
-def regression(model: Regression, standard: Posterior, priors: EffectPriors) -> Problem:
-    rows, count = model.rows, model.fixed.shape[1]
-    vague = EffectPriors.vague(count, 1.0)
-    vague.precision[:] = model.prior_sd**-2.0
-    guide = Posterior.of(Linear(rows.y, rows.lam, model.fixed), vague, standard.tau_prior)
-    middle = np.argmax(guide.nodes.weights)
-    weighted = model.fixed.T / (rows.lam + guide.nodes.tau[middle] ** 2)
-    absorbed = guide.solution.covariance[middle] @ weighted @ model.departures
-    data = _shared(guide, priors) | {"departures": model.departures, "absorbed": absorbed}
-    return Problem("regression", 2 + count + model.departures.shape[1], data)
-
-
-def copas(rows: Rows, model: Copas, standard: Posterior, priors: EffectPriors, *, by_design: bool) -> Problem:
-    rhos = len(model.designs) if by_design else 1
-    data = _shared(standard, priors) | {
-        "study": rows.study,
-        "design": model.design,
-        "position": model.position,
-        "c": rows.rotation @ model.c,
-        "rho_of_study": model.design * by_design,
-        "rho_limit": np.full(rhos, 1 - 1e-9),
-        **model.ranges,
-    }
-    return Problem("copas", 1 + rows.x.shape[1] + rhos + 2 * len(model.designs), data)
-
-
-def logistic(rows: Rows, model: Logistic, standard: Posterior, priors: EffectPriors) -> Problem:
-    designs = len(rows.network.designs)
-    weight = 1 / (rows.lam + (standard.nodes.weights @ standard.nodes.tau) ** 2)
-    beta_a, beta_b = np.array([model.beta.small, model.beta.large], dtype=float).T
-    data = _shared(standard, priors) | {
-        "design": rows.design[rows.study],
-        "f": model.f[rows.study],
-        "share": weight / weight.sum(),
-        "beta_a": beta_a,
-        "beta_b": beta_b,
-        "anchor_se": np.array([model.small_se, model.large_se]),
-        "slope_unit": np.full(designs, 1 / rows.network.unit),
-    }
-    return Problem("logistic", 5 + rows.x.shape[1] + 2 * designs, data)

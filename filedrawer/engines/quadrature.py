@@ -36,7 +36,8 @@ class Nodes:
         fine = np.linspace(0, 1, 32, endpoint=False)
         x = (self.x[:-1, None] + np.diff(self.x)[:, None] * fine).ravel()
         joined = np.diff(self.x) < 1.5 * self.step
-        level, slope = self.log_density, np.gradient(self.log_density, self.x) * self.step
+        level = self.log_density
+        slope = np.gradient(self.log_density, self.x) * self.step
         rise = np.diff(level)[:, None]
         bend = (slope[:-1, None] - rise) * (1 - fine) - (slope[1:, None] - rise) * fine
         cubic = level[:-1, None] + rise * fine + fine * (1 - fine) * bend
@@ -47,14 +48,15 @@ class Nodes:
 
 def integrate(log_likelihood: Callable[[Array], Array], prior: TauPrior, model: Linear) -> Nodes:
     """Scan widely, then halve the step wherever there is mass or a peak until every mode is resolved."""
-    if prior.family == "none":
+    if prior.is_zero:
         return Nodes(np.zeros(1), 1.0, np.zeros(1), log_likelihood(np.zeros(1)))
     density = prior.density
 
     def evaluate(x: Array) -> Array:
         return (log_likelihood(density.tau(x)).T + density.log_density(x)).T
 
-    low, high = np.log(model.lam.min()) / 2, np.log(max(np.abs(model.y).max(), model.lam.max() ** 0.5))
+    low = np.log(model.lam.min()) / 2
+    high = np.log(max(np.abs(model.y).max(), model.lam.max() ** 0.5))
     step = 1.0
     x = np.arange(min(low, prior.log_scale) - 6, max(high, prior.log_scale) + 3, step)
     values = evaluate(x)
@@ -74,30 +76,35 @@ def integrate(log_likelihood: Callable[[Array], Array], prior: TauPrior, model: 
             if step <= 0.25 and curvature[peak].max(initial=0) <= _CURVATURE:
                 return Nodes(x[wanted], step, density.tau(x[wanted]), values[wanted])
             wanted = np.convolve(wanted, np.ones(3), "same") > 0
-            x, values = x[wanted], values[wanted]
+            x = x[wanted]
+            values = values[wanted]
             new = x[:-1][np.diff(x) < 1.5 * step] + step / 2
             step /= 2
         order = np.argsort(np.append(x, new))
-        x, values = np.append(x, new)[order], np.concatenate([values, evaluate(new)])[order]
+        x = np.append(x, new)[order]
+        values = np.concatenate([values, evaluate(new)])[order]
     raise ArithmeticError("The posterior of tau could not be resolved.")
 
 
 def mixture_quantiles(weights: Array, means: Array, sds: Array, probabilities: Array) -> Array:
     """Quantiles of mixtures of normals: a row per component, a column per mixture.
 
-    Newton's method, kept in a bracket.
+    Newton's method, kept in a bracket. The quickest fit needs this, and would spend longer importing `scipy.optimize`
+    than solving.
     """
-    z = special.ndtri(probabilities)[:, None]
-    own = means[:, None] + sds[:, None] * z
-    low, high = own.min(axis=0), own.max(axis=0)
-    q, scale = np.tensordot(weights, own, 1), weights @ sds
+    own = means[:, None] + sds[:, None] * special.ndtri(probabilities)[:, None]
+    low = own.min(axis=0)
+    high = own.max(axis=0)
+    quantiles = np.tensordot(weights, own, 1)
+    scale = weights @ sds
     for _ in range(100):
-        u = (q - means[:, None]) / sds[:, None]
-        gap = np.tensordot(weights, special.ndtr(u), 1) - probabilities[:, None]
-        slope = np.tensordot(weights, np.exp(-(u**2) / 2) / sds[:, None], 1) / np.sqrt(2 * np.pi)
-        low, high = np.where(gap < 0, q, low), np.where(gap > 0, q, high)
-        newton = q - gap / np.maximum(slope, 1e-12 / scale)
-        q = np.where((newton >= low) & (newton <= high), newton, (low + high) / 2)
+        standardised = (quantiles - means[:, None]) / sds[:, None]
+        gap = np.tensordot(weights, special.ndtr(standardised), 1) - probabilities[:, None]
+        slope = np.tensordot(weights, np.exp(-(standardised**2) / 2) / sds[:, None], 1) / np.sqrt(2 * np.pi)
+        low = np.where(gap < 0, quantiles, low)
+        high = np.where(gap > 0, quantiles, high)
+        newton = quantiles - gap / np.maximum(slope, 1e-12 / scale)
+        quantiles = np.where((newton >= low) & (newton <= high), newton, (low + high) / 2)
         if np.abs(gap).max() < 1e-5:
             break
-    return q
+    return quantiles

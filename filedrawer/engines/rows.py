@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from filedrawer.engines.design import EFFECTS, Design
 from filedrawer.measures import Array
 from filedrawer.studies.network import Network
 
@@ -32,16 +33,19 @@ class Rows:
 
     @classmethod
     def of(cls, network: Network) -> "Rows":
-        studies, index = network.studies, {name: i for i, name in enumerate(network.treatments)}
+        studies = network.studies
+        index = {name: i for i, name in enumerate(network.treatments)}
         sizes = np.array([len(study.effects) for study in studies])
         starts = np.cumsum(sizes) - sizes
         lam = np.empty(sizes.sum())
         entries = []
-        for m in np.unique(sizes):
-            which = np.flatnonzero(sizes == m)
-            root = np.linalg.inv(np.linalg.cholesky((np.eye(m) + 1) / 2))
-            at = starts[which, None] + np.arange(m)
-            lam[at], vectors = np.linalg.eigh(root @ np.array([studies[i].covariance for i in which]) @ root.T)
+        for size in np.unique(sizes):
+            # With P = L L', the eigenvectors Q of L⁻¹ S L⁻¹' give U' = Q' L⁻¹. Studies of one size are solved together.
+            which = np.flatnonzero(sizes == size)
+            root = np.linalg.inv(np.linalg.cholesky((np.eye(size) + 1) / 2))
+            at = starts[which, None] + np.arange(size)
+            covariances = np.array([studies[i].covariance for i in which])
+            lam[at], vectors = np.linalg.eigh(root @ covariances @ root.T)
             blocks = np.broadcast_arrays(vectors.mT @ root, at[:, :, None], at[:, None, :])
             entries.append([block.ravel() for block in blocks])
         values, row, column = map(np.concatenate, zip(*entries, strict=True))
@@ -59,7 +63,7 @@ class Rows:
             se=np.array([se for study in studies for se in study.ses]),
         )
 
-    def design_matrix(self, plus: Array, minus: Array, columns: int) -> Array:
+    def contrast_columns(self, plus: Array, minus: Array, columns: int) -> Array:
         """The rows for contrasts that each estimate parameter `plus` less parameter `minus`. Parameter 0 is zero."""
         contrasts = np.zeros((len(plus), columns + 1))
         contrasts[np.arange(len(plus)), plus] += 1
@@ -68,7 +72,7 @@ class Rows:
 
     @cached_property
     def x(self) -> Array:
-        return self.design_matrix(self.treatment, self.baseline, len(self.network.treatments) - 1)
+        return self.contrast_columns(self.treatment, self.baseline, len(self.network.treatments) - 1)
 
     @cached_property
     def f(self) -> Array:
@@ -81,7 +85,11 @@ class Rows:
         return np.array([self.network.directed(study) for study in self.network.studies])
 
     @cached_property
-    def design(self) -> Array:
-        """Per study, its index in the network's designs."""
+    def design(self) -> Design:
+        return Design({EFFECTS: self.x})
+
+    @cached_property
+    def design_of_study(self) -> Array:
+        """Per study, the index of its set of treatments in `Network.designs`."""
         index = {design: i for i, design in enumerate(self.network.designs)}
         return np.array([index[study.arms] for study in self.network.studies])

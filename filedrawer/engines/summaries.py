@@ -1,18 +1,13 @@
 """Posterior draws and mixtures become the numbers in a Fit."""
 
-import io
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
+from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Summary
 from filedrawer.engines.quadrature import mixture_quantiles
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array, Better
-from filedrawer.models.result import QUANTILES, Deviance, Estimate, Summary
-from filedrawer.studies.network import Network
 
-KEPT_DRAWS = 8000
+_DEVIANCE_DRAWS = 2000
 _PAIRS_AT_ONCE = 500
 
 
@@ -24,7 +19,8 @@ def with_reference(d: Array) -> Array:
 def _draw_table(draws: Array) -> list[list[float]]:
     """Mean, SD and quantiles of each row. Sorting is several times quicker than `numpy.quantile`."""
     at = QUANTILES * (draws.shape[1] - 1)
-    ordered, below = np.sort(draws), at.astype(int)
+    ordered = np.sort(draws)
+    below = at.astype(int)
     quantiles = ordered[:, below] + (ordered[:, below + 1] - ordered[:, below]) * (at - below)
     return np.column_stack([draws.mean(axis=1), draws.std(axis=1, ddof=1), quantiles]).tolist()
 
@@ -33,10 +29,17 @@ def summarise(draws: Array) -> Summary:
     return Summary(*_draw_table(draws.reshape(1, -1))[0])
 
 
+def draw_estimates(draws: Array) -> list[Estimate]:
+    """One for each row."""
+    return [Estimate(*row) for row in _draw_table(draws)]
+
+
 def pairs_from_draws(d: Array) -> tuple[Estimate, ...]:
     by_treatment = np.ascontiguousarray(with_reference(d).T)
-    tables = (_draw_table(by_treatment[i + 1 :] - base) for i, base in enumerate(by_treatment[:-1]))
-    return tuple(Estimate(*row) for table in tables for row in table)
+    pairs: list[Estimate] = []
+    for i, comparator in enumerate(by_treatment[:-1]):
+        pairs += draw_estimates(by_treatment[i + 1 :] - comparator)
+    return tuple(pairs)
 
 
 def mixture_estimates(weights: Array, means: Array, variances: Array) -> list[Estimate]:
@@ -51,7 +54,8 @@ def mixture_estimates(weights: Array, means: Array, variances: Array) -> list[Es
 
 def pair_moments(means: Array, covariances: Array) -> tuple[Array, Array]:
     """For each normal in a stack, the mean and variance of every treatment against every earlier one."""
-    means, covariances = with_reference(means), np.pad(covariances, ((0, 0), (1, 0), (1, 0)))
+    means = with_reference(means)
+    covariances = np.pad(covariances, ((0, 0), (1, 0), (1, 0)))
     i, j = np.triu_indices(means.shape[1], 1)
     return means[:, j] - means[:, i], covariances[:, i, i] + covariances[:, j, j] - 2 * covariances[:, i, j]
 
@@ -69,14 +73,11 @@ def rank_probabilities(d: Array, better: Better) -> tuple[tuple[float, ...], ...
     return tuple(map(tuple, (table / len(d)).tolist()))
 
 
-def intervals(network: Network, estimates: Sequence[Estimate]) -> dict[str, tuple[float, float]]:
-    return {name: (e.lower, e.upper) for name, e in zip(network.treatments[1:], estimates, strict=True)}
-
-
 def deviance(rows: Rows, weights: Array, residuals: Array, tau: Array, uncertainty: Array | float = 0.0) -> Deviance:
     """Residual deviance and pD given each study's own effect, which is integrated out here and not sampled.
 
-    There is a row per draw or node. `uncertainty` is the variance of the residuals at a node.
+    There is a row per draw or node. `uncertainty` is the variance of the residuals at a node. Given d and tau,
+    a row's own effect has variance lam (1 - kept), and leaves the share kept = lam / (lam + tau²) of its residual.
     """
     kept = rows.lam / (rows.lam + tau**2)
     by_row = weights @ (kept**2 * (residuals**2 + uncertainty) / rows.lam + 1 - kept)
@@ -86,30 +87,12 @@ def deviance(rows: Rows, weights: Array, residuals: Array, tau: Array, uncertain
     )
 
 
-def pack(d: Array, others: Sequence[Array]) -> bytes:
-    """Draws by chain, thinned evenly to no fewer than KEPT_DRAWS."""
-    thinned = np.s_[:, :: max(1, d.shape[0] * d.shape[1] // KEPT_DRAWS)]
-    buffer = io.BytesIO()
-    np.save(buffer, np.dstack([d[thinned], *(other[thinned] for other in others)]).astype(np.float32))
-    return buffer.getvalue()
+def deviance_of_draws(rows: Rows, fitted: Array, tau: Array) -> Deviance:
+    """`fitted` has a row per draw. So has `tau`, with one column, or one for each of the data's rows."""
+    return deviance(rows, np.full(len(fitted), 1 / len(fitted)), rows.y - fitted, tau)
 
 
-def about(network: Network) -> dict[str, Any]:
-    return {"measure": network.measure, "better": network.better, "treatments": network.treatments}
-
-
-def from_draws(
-    network: Network, d: Array, tau: Array, parameters: dict[str, Array], rng: np.random.Generator
-) -> dict[str, Any]:
-    """The fields of a Fit that draws, by chain, determine. A common-effect model has tau = 0 throughout."""
-    flat = d.reshape(-1, d.shape[-1])
-    predicted = flat.T + tau.ravel() * rng.standard_normal(tau.size)
-    return {
-        **about(network),
-        "pairs": pairs_from_draws(flat),
-        "predictions": intervals(network, [Estimate(*row) for row in _draw_table(predicted)]),
-        "tau": summarise(tau) if tau.any() else None,
-        "parameters": {name: summarise(draws) for name, draws in parameters.items()},
-        "rank_probabilities": rank_probabilities(flat, network.better),
-        "packed_draws": pack(d, [*[tau] * bool(tau.any()), *parameters.values()]),
-    }
+def thinned(draws: Array) -> Array:
+    """The chains end to end, cut to about as many draws as a deviance needs."""
+    flat = draws.reshape(-1, *draws.shape[2:])
+    return flat[:: max(1, len(flat) // _DEVIANCE_DRAWS)]

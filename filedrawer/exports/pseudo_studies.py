@@ -9,12 +9,11 @@ import numpy as np
 from filedrawer.engines.effect_priors import fixed_prior
 from filedrawer.exports.rendering import Files, templates
 from filedrawer.measures import contrast_variance
+from filedrawer.models.base import Model, Variant
 from filedrawer.models.fitting import Fitter
 from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet
 from filedrawer.sheets import guarded, write_csv
-from filedrawer.studies.network import Study
-
-PACKAGES = ("netmeta", "gemtc", "multinma")
+from filedrawer.studies.study import Study
 
 
 def whole_studies(priors: PriorSet, entry: MissingStudies | Normal) -> list[tuple[float, float]]:
@@ -32,14 +31,13 @@ def whole_studies(priors: PriorSet, entry: MissingStudies | Normal) -> list[tupl
     return list(zip(effects.tolist(), variances.tolist(), strict=True))
 
 
-def _pseudo_studies(fitter: Fitter, model: str) -> Iterator[Study]:
-    network, priors = fitter.network, fitter.priors
-    if priors is None or model not in ("missing-studies", "conflated-prior"):
-        return
+def _pseudo_studies(fitter: Fitter, model: Model, variant: Variant) -> Iterator[Study]:
+    network = fitter.network
+    priors = fitter.priors
     taken = {study.name for study in network.studies}
     names = (name for i in range(1, 10**9) if (name := f"Pseudo-study {i}") not in taken)
     for treatment in network.treatments[1:]:
-        if entry := priors.grid_for(treatment) if model == "missing-studies" else priors.conflated_for(treatment):
+        if entry := model.prior_on(treatment, priors, variant):
             for effect, variance in whole_studies(priors, entry):
                 yield Study(next(names), (network.reference, treatment), (effect,), ((variance,),))
 
@@ -64,10 +62,11 @@ def _base_rows(studies: Sequence[Study], codes: dict[str, str], header: list[obj
         )
 
 
-def pseudo_study_files(fitter: Fitter, target: str, model: str) -> Files:
+def pseudo_study_files(fitter: Fitter, target: str, model: Model, variant: Variant) -> Files:
     network = fitter.network
-    added = list(_pseudo_studies(fitter, model))
-    studies, codes = [*network.studies, *added], {name: name for name in network.treatments}
+    added = list(_pseudo_studies(fitter, model, variant))
+    studies = [*network.studies, *added]
+    codes = {name: name for name in network.treatments}
     files = {}
     if target == "gemtc":
         codes = {name: f"T{i}_{re.sub('[^A-Za-z0-9]+', '_', name).strip('_')[:20]}" for i, name in enumerate(codes, 1)}
@@ -81,8 +80,8 @@ def pseudo_study_files(fitter: Fitter, target: str, model: str) -> Files:
         "network": network,
         "added": len(added),
         "reference": guarded(codes[network.reference]),
-        "common": fitter.tau_prior.family == "none",
-        "simulated": network.simulated or bool(added and fitter.priors and fitter.priors.simulated),
+        "common": fitter.tau_prior.is_zero,
+        "simulated": network.simulated or bool(added and fitter.priors.simulated),
     }
     for name in ("run.R", "README.txt"):
         files[name] = templates().get_template(f"pseudo/{name}.jinja").render(context).encode()

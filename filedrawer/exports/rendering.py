@@ -42,9 +42,9 @@ def r_array(values: ArrayLike) -> str:
 
 
 @cache
-def templates() -> jinja2.Environment:
+def templates(package: str = "filedrawer.exports") -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("filedrawer.exports"),
+        loader=jinja2.PackageLoader(package),
         autoescape=jinja2.select_autoescape(["html"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

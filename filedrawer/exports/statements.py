@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from filedrawer.engines.effect_priors import fixed_prior
 from filedrawer.errors import InputError
 from filedrawer.exports.rendering import comment, number
+from filedrawer.exports.syntax import BUGS, FILES, TARGETS, Target
 from filedrawer.measures import Measure, short
 from filedrawer.names import fold, listed
 from filedrawer.panel import part_a
@@ -29,98 +30,6 @@ class Prior:
     about: str = ""
     weights: dict[str, str] = field(default_factory=dict)
     """Named terms that the values use. BUGS refuses a long expression."""
-
-
-@dataclass(frozen=True)
-class Target:
-    label: str
-    comment: str
-    indexed: str
-    normal_takes: str
-    patterns: dict[str, str]
-    """By family. A family that is absent cannot be expressed."""
-    usage: str = ""
-
-
-_BUGS = {
-    "normal": "{v} ~ dnorm({mean}, {precision})",
-    "pooled": "prior.prec{i} <- {total_weight}\nprior.mean{i} <- ({weighted_sum}) / prior.prec{i}\n"
-    "{v} ~ dnorm(prior.mean{i}, prior.prec{i})",
-    "weight": "{} <- {}",
-    "beta": "{v} ~ dbeta({a}, {b})",
-    "uniform": "{v} ~ dunif({low}, {high})",
-    "fixed": "{v} <- {value}",
-    "ordered": "in.order{i} <- step({large} - {small})\none{i} ~ dbern(in.order{i})",
-}
-_ONES = "Give each one[k] the value 1 in the data, and start each chain with p_small below p_large."
-TARGETS = {
-    "bugs": Target("WinBUGS and OpenBUGS", "# {}", "{name}[{index}]", "precision", _BUGS, _ONES),
-    "jags": Target("JAGS", "# {}", "{name}[{index}]", "precision", _BUGS, _ONES),
-    "nimble": Target("NIMBLE", "# {}", "{name}[{index}]", "precision", _BUGS, _ONES),
-    "stan": Target(
-        "Stan",
-        "// {}",
-        "{name}[{index}]",
-        "SD",
-        {
-            "normal": "{v} ~ normal({mean}, {sd});",
-            "pooled": "{v} ~ normal(({weighted_sum}) / ({total_weight}), inv_sqrt({total_weight}));",
-            "weight": "real {} = {};",
-            "beta": "{v} ~ beta({a}, {b});",
-            "uniform": "{v} ~ uniform({low}, {high});",
-            "fixed": "// Use {value} in place of {v}.",
-            "ordered": 'if ({small} > {large}) reject("p_small is above p_large");',
-        },
-        "Declare each probability with the bounds of its uniform prior.",
-    ),
-    "brms": Target(
-        "brms",
-        "# {}",
-        "{name}{index}",
-        "SD",
-        {"normal": 'priors <- c(priors, set_prior("normal({mean}, {sd})", class = "b", coef = "{v}"))'},
-        "Start from priors <- empty_prior(). Each coef is the column that codes its treatment against the reference.",
-    ),
-    "pymc": Target(
-        "PyMC",
-        "# {}",
-        "{name}{index}",
-        "SD",
-        {
-            "normal": '{v} = pm.Normal("{v}", mu={mean}, sigma={sd})',
-            "pooled": '{v} = pm.Normal("{v}", mu=({weighted_sum}) / ({total_weight}), sigma=({total_weight}) ** -0.5)',
-            "weight": "{} = {}",
-            "beta": '{v} = pm.Beta("{v}", alpha={a}, beta={b})',
-            "uniform": '{v} = pm.Uniform("{v}", lower={low}, upper={high})',
-            "fixed": "{v} = {value}",
-            "ordered": 'pm.Potential("{v}", pm.math.switch({small} <= {large}, 0, float("-inf")))',
-        },
-    ),
-    "bayesmeta": Target(
-        "bayesmeta",
-        "# {}",
-        "{name}{index}",
-        "SD",
-        {"normal": "{v} <- bayesmeta(y, sigma, mu.prior.mean = {mean}, mu.prior.sd = {sd})"},
-        "bayesmeta fits one comparison at a time: y and sigma are that comparison's effects and standard errors.",
-    ),
-    "stata": Target(
-        "Stata bayesmh",
-        "* {}",
-        "y:{name}{index}",
-        "variance",
-        {"normal": "local priors `priors' prior({{{v}}}, normal({mean}, {variance}))"},
-        "y is your outcome variable. Pass the local macro priors among the options of bayesmh.",
-    ),
-    "sas": Target(
-        "SAS PROC MCMC",
-        "/* {} */",
-        "{name}{index}",
-        "SD",
-        {"normal": "prior {v} ~ normal({mean}, sd={sd});", "beta": "prior {v} ~ beta({a}, {b});"},
-        "Declare each parameter in a parms statement.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -168,22 +77,19 @@ def _selection(bounds: part_a.UniformBounds, index: int, name: str) -> Iterator[
 
 def numbered_treatments(priors: PriorSet, treatments: Sequence[str] = ()) -> list[str]:
     """The reference first. With no list to go by, one entry stands for the treatments that the priors do not name."""
-    names = {fold(name): name for name in reversed([priors.reference, *treatments, *priors.named])}
-    unnamed = not treatments and any(
-        e.treatments is None for e in (*priors.percentiles, *priors.missing, *priors.normal)
-    )
-    return [
-        *(names[key] for key in dict.fromkeys(map(fold, [priors.reference, *treatments, *priors.named]))),
-        *[OTHERS] * unnamed,
-    ]
+    spellings: dict[str, str] = {}
+    for name in (priors.reference, *treatments, *priors.named):
+        spellings.setdefault(fold(name), name)
+    names = list(spellings.values())
+    if not treatments and any(entry.treatments is None for entry in priors.entries):
+        names.append(OTHERS)
+    return names
 
 
 def describe(priors: PriorSet, treatments: Sequence[str] = ()) -> list[Group]:
-    missing, conflated = (
-        Group("Missing studies (Part B, the headline model)"),
-        Group("Conflated or typed prior (Part B)"),
-    )
-    copas = {scenario: Group(f"Copas selection (Part A), percentiles {scenario}") for scenario in part_a.SCENARIOS}
+    missing = Group("Missing studies (Part B, the headline model)")
+    conflated = Group("Conflated or typed prior (Part B)")
+    copas = {span: Group(f"Copas selection (Part A), percentiles {span}") for span in part_a.SPANS}
     for index, name in enumerate(numbered_treatments(priors, treatments)[1:], 2):
         against = f"{name} against {priors.reference}"
         if grid := priors.grid_for(name):
@@ -197,8 +103,8 @@ def describe(priors: PriorSet, treatments: Sequence[str] = ()) -> list[Group]:
             )
             conflated.priors.append(normal_prior(prior, index, about))
         if chances := entry_for(priors.percentiles, name):
-            for scenario, group in copas.items():
-                group.priors.extend(_selection(part_a.uniform_bounds(chances, scenario), index, name))
+            for span, group in copas.items():
+                group.priors.extend(_selection(part_a.uniform_bounds(chances, span), index, name))
     logistic = Group("Logistic selection (Part A)")
     if beta := priors.publication and priors.publication.beta:
         for size, (a, b) in (("small", beta.small), ("large", beta.large)):
@@ -212,65 +118,67 @@ def statement(prior: Prior, target: Target) -> str:
     def variable(name: str) -> str:
         return name if prior.index is None else target.indexed.format(name=name, index=prior.index)
 
-    values = {
-        key: number(value) if not isinstance(value, str) else variable(value) if value.startswith("p_") else value
-        for key, value in prior.values.items()
-    }
+    def spelt(value: float | str) -> str:
+        if not isinstance(value, str):
+            return number(value)
+        return variable(value) if value.startswith("p_") else value
+
+    values = {key: spelt(value) for key, value in prior.values.items()}
     weights = [target.patterns["weight"].format(*pair) for pair in prior.weights.items()]
     text = "\n".join([*weights, target.patterns[prior.family].format(v=variable(prior.name), i=variable(""), **values)])
     # Names in BUGS take dots and no underscores.
-    return text.replace("_", ".") if target.patterns is _BUGS else text
+    return text.replace("_", ".") if target.patterns is BUGS else text
 
 
 def statements(priors: PriorSet, target_name: str, treatments: Sequence[str] = ()) -> dict[str, str]:
     """Text to paste, by the title of each group."""
     if target_name not in TARGETS:
-        raise InputError(
-            f"There are no statements for {target_name}. Choose {listed([*TARGETS, 'csv', 'json'], 'or')}."
-        )
-    target, measure, publication = TARGETS[target_name], priors.measure, priors.publication
+        raise InputError(f"There are no statements for {target_name}. Choose {listed([*TARGETS, *FILES], 'or')}.")
+    return {group.title: _text(group, priors, TARGETS[target_name]) for group in describe(priors, treatments)}
 
+
+def _text(group: Group, priors: PriorSet, target: Target) -> str:
     def remark(text: str) -> str:
         return target.comment.format(comment(text))
 
-    found = {}
-    for group in describe(priors, treatments):
-        lines = [remark(f"{group.title}, for {target.label}." + " From a simulated panel." * priors.simulated)]
-        if any(prior.family not in target.patterns for prior in group.priors):
-            why = "depends on the SD between studies" if group.priors[0].name == "d" else "belongs to a selection model"
-            lines.append(remark(f"Not given: this prior {why}, and has no plain prior statement in {target.label}."))
-            found[group.title] = "\n".join(lines)
-            continue
-        if group.priors[0].name == "d":
-            lines += [
-                remark(
-                    f"Each d is a treatment against the reference, {priors.reference} (number 1), as a {measure.scale}."
-                ),
-                remark("Treatments are named below. Change their numbers to match your own model."),
-                remark(f"A value below 0 means a lower outcome on the treatment than on {priors.reference}."),
-                remark(f"The normal distribution here takes the mean and the {target.normal_takes.upper()}."),
-            ]
-        else:
-            sized = publication and publication.small_size
-            sizes = (
-                f"{publication.small_size:g} and {publication.large_size:g} people"
-                if publication and sized
-                else "the largest and smallest SE"
-            )
-            lines.append(
-                remark(
-                    f"Probabilities from 0 to 1, for studies against {priors.reference}. Small and large mean {sizes}."
-                )
-            )
-        constrained = any(prior.family == "ordered" for prior in group.priors)
-        lines += [remark(target.usage)] * bool(target.usage and constrained == ("ordered" in target.patterns))
-        for prior in group.priors:
-            lines += [*[remark(prior.about)] * bool(prior.about), statement(prior, target)]
-        text = "\n".join(lines)
-        for name in ("between_sd", "p_small", "p_large") * (target.patterns is _BUGS):
+    heading = f"{group.title}, for {target.label}."
+    lines = [remark(f"{heading} From a simulated panel." if priors.simulated else heading)]
+    on_effects = group.priors[0].name == "d"
+    if any(prior.family not in target.patterns for prior in group.priors):
+        why = "depends on the SD between studies" if on_effects else "belongs to a selection model"
+        lines.append(remark(f"Not given: this prior {why}, and has no plain prior statement in {target.label}."))
+        return "\n".join(lines)
+
+    lines += map(remark, _about_effects(priors, target) if on_effects else _about_chances(priors))
+    # In a package that can order two chances, the advice on usage is about that alone.
+    constrained = any(prior.family == "ordered" for prior in group.priors)
+    if target.usage and (constrained or "ordered" not in target.patterns):
+        lines.append(remark(target.usage))
+    for prior in group.priors:
+        if prior.about:
+            lines.append(remark(prior.about))
+        lines.append(statement(prior, target))
+    text = "\n".join(lines)
+    if target.patterns is BUGS:
+        for name in ("between_sd", "p_small", "p_large"):
             text = text.replace(name, name.replace("_", "."))
-        found[group.title] = text
-    return found
+    return text
+
+
+def _about_effects(priors: PriorSet, target: Target) -> list[str]:
+    return [
+        f"Each d is a treatment against the reference, {priors.reference} (number 1), as a {priors.measure.scale}.",
+        "Treatments are named below. Change their numbers to match your own model.",
+        f"A value below 0 means a lower outcome on the treatment than on {priors.reference}.",
+        f"The normal distribution here takes the mean and the {target.normal_takes.upper()}.",
+    ]
+
+
+def _about_chances(priors: PriorSet) -> list[str]:
+    sizes = "the largest and smallest SE"
+    if priors.publication and priors.publication.small_size:
+        sizes = f"{priors.publication.small_size:g} and {priors.publication.large_size:g} people"
+    return [f"Probabilities from 0 to 1, for studies against {priors.reference}. Small and large mean {sizes}."]
 
 
 def priors_csv(priors: PriorSet, treatments: Sequence[str] = ()) -> bytes:

@@ -2,28 +2,24 @@
 
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from filedrawer.analysing.plan import Analysis
+from filedrawer.analysing.analysis import Analysis, Part
+from filedrawer.engines.estimates import Estimate
 from filedrawer.exports.rendering import Files
-from filedrawer.models.result import Estimate, Failure, Fit
+from filedrawer.models.result import Failure, Fit
 from filedrawer.sheets import write_csv
 
 
-def slug(fit: Fit) -> str:
-    return "-".join(filter(None, [fit.model, fit.scenario]))
-
-
 def results_json(analysis: Analysis) -> str:
-    def entries(results: Any) -> dict[str, Any]:
-        failures = [
-            {"model": r.model, "scenario": r.scenario, "reason": r.reason} for r in results if isinstance(r, Failure)
-        ]
-        return {"results": [r.to_dict() for r in results if isinstance(r, Fit)]} | (
-            {"failures": failures} if failures else {}
-        )
+    def entries(parts: Sequence[Part]) -> dict[str, Any]:
+        found: dict[str, Any] = {"results": [part.to_dict() for part in parts if isinstance(part, Fit)]}
+        if failures := [part for part in parts if isinstance(part, Failure)]:
+            found["failures"] = [{"model": f.model, "scenario": f.variant, "reason": f.reason} for f in failures]
+        return found
 
     document = {"format": 1, **entries(analysis.parts)}
     if analysis.scenarios:
@@ -44,7 +40,7 @@ def result_tables(analysis: Analysis) -> Files:
     contrasts: list[list[Any]] = [[*which, "treatment", "comparator", measure.lower(), "lower", "upper"]]
     ranks: list[list[Any]] = [[*which, "treatment", "rank", "probability"]]
     for case, fit in cases:
-        start = [case or "main", fit.model, fit.scenario, fit.reliable]
+        start = [case or "main", fit.model, fit.variant, fit.reliable]
         for i, name in enumerate(fit.treatments):
             contrasts += [[*start, other, name, *read(fit.contrast(other, name))] for other in fit.treatments[i + 1 :]]
             ranks += [[*start, name, rank, p] for rank, p in enumerate(fit.rank_probabilities[i], 1)]
@@ -74,14 +70,18 @@ def draws_netcdf(fit: Fit) -> bytes:
     """For `arviz.from_netcdf`."""
     import xarray
 
-    draws, dims = dict(fit.draws), ("chain", "draw")
+    draws = dict(fit.draws)
+    dims = ("chain", "draw")
     variables: dict[str, Any] = {"d": ((*dims, "treatment"), draws.pop("d"))}
-    coords: dict[str, Any] = {"treatment": list(fit.effects)} | dict(
-        zip(dims, map(np.arange, fit.draws["d"].shape), strict=False)
-    )
-    if by_design := [name for name in draws if name.startswith("rho[")]:
-        variables["rho"] = ((*dims, "design"), np.dstack([draws.pop(name) for name in by_design]))
-        coords["design"] = [name[4:-1] for name in by_design]
+    chains, length, _ = fit.draws["d"].shape
+    coords: dict[str, Any] = {"treatment": list(fit.effects), "chain": np.arange(chains), "draw": np.arange(length)}
+    by_design: dict[str, dict[str, Any]] = {}
+    for name in [name for name in draws if name.endswith("]")]:
+        parameter, _, design = name.removesuffix("]").partition("[")
+        by_design.setdefault(parameter, {})[design] = draws.pop(name)
+    for parameter, values in by_design.items():
+        variables[parameter] = ((*dims, "design"), np.dstack(list(values.values())))
+        coords["design"] = list(values)
     variables |= {name: (dims, values) for name, values in draws.items()}
     about = {"model": fit.label, "scale": fit.measure.scale, "reference": fit.treatments[0], "better": str(fit.better)}
     tree = xarray.DataTree.from_dict({"posterior": xarray.Dataset(variables, coords, about)})

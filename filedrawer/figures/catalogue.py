@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from filedrawer.analysing.plan import Analysis
+from filedrawer.analysing.analysis import Analysis
 from filedrawer.analysing.verdict import Verdict
-from filedrawer.plotting import Format, render
+from filedrawer.models.registry import MISSING_STUDIES, STANDARD
+from filedrawer.plotting import Format, compose, render
 from filedrawer.studies.network import Network
 
 if TYPE_CHECKING:
@@ -27,6 +28,9 @@ class Picture:
     def draw(self, figure: "Figure") -> None:
         module, function = self.function.split(".")
         getattr(import_module(f"filedrawer.figures.{module}"), function)(*self.arguments, figure, **self.options)
+
+    def figure(self) -> "Figure":
+        return compose(self.draw, simulated=self.simulated)
 
     def render(self, *formats: Format) -> list[bytes]:
         return render(self.draw, *formats, simulated=self.simulated)
@@ -52,10 +56,13 @@ def _paged(
     ]
 
 
-def pictures(analysis: Analysis) -> dict[str, list[Picture]]:
+def pictures(analysis: Analysis, verdict: Verdict) -> dict[str, list[Picture]]:
     """By kind. A kind that cannot apply is absent."""
-    network, priors, checks, verdict = analysis.plan.network, analysis.plan.priors, analysis.checks, Verdict(analysis)
-    others, headlines = network.treatments[1:], verdict.headlines
+    network = analysis.plan.network
+    priors = analysis.plan.priors
+    checks = analysis.checks
+    others = network.treatments[1:]
+    headlines = verdict.fits(analysis)
     found = {"network": [network_picture(network)]}
 
     def add(name: str, *arguments: Any, **options: Any) -> None:
@@ -65,9 +72,8 @@ def pictures(analysis: Analysis) -> dict[str, list[Picture]]:
         caption = "Effects before and after adjustment, with 95% intervals."
         add("forest", caption, "effects.forest", (network, headlines), others, 21)
         informed = [name for name in others if priors and priors.conflated_for(name)] or [verdict.focus]
-        caption = (
-            f"How plausible each effect is, before and after adjustment{', and its prior' * bool(verdict.part_b)}."
-        )
+        caption = "How plausible each effect is, before and after adjustment"
+        caption += ", and its prior." if any(fit.panel_share for fit in headlines) else "."
         add("densities", caption, "effects.densities", (network, priors, headlines), informed, 12)
         caption = "Rankograms: the chance that each treatment has each rank."
         add("rankograms", caption, "effects.ranks", (headlines,), network.treatments, 24, cumulative=False)
@@ -104,7 +110,8 @@ def pictures(analysis: Analysis) -> dict[str, list[Picture]]:
             for tipping in analysis.tipping.treatments
             if tipping.map
         ]
-    before, after = analysis.get("standard"), analysis.get("missing-studies")
+    before = analysis.get(STANDARD.name)
+    after = analysis.get(MISSING_STUDIES.name)
     if analysis.influences and before and after:
         caption = (
             "The missing-studies estimate under each expert alone, and with each left out. A circle is one expert."

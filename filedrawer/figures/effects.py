@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from filedrawer.engines.effect_priors import fixed_prior
+from filedrawer.engines.estimates import Estimate
 from filedrawer.figures.layout import effect_label, legend, panels
 from filedrawer.measures import Array
-from filedrawer.models.result import Estimate, Fit
+from filedrawer.models.registry import MODELS
+from filedrawer.models.result import Fit
 from filedrawer.panel.priorset import PriorSet
 from filedrawer.plotting import ACCENT, DASHES, GREY, INK, PALE, SERIES, WIDTH, effect_axis, normal_curve, wrap
 from filedrawer.studies.network import Network
@@ -52,10 +54,8 @@ def forest(network: Network, fits: Sequence[Fit], names: Sequence[str], figure: 
 def all_models(network: Network, fits: Sequence[Fit], names: Sequence[str], figure: Figure) -> None:
     grid = panels(figure, names, columns=3, height=0.6 + 0.125 * len(fits), share_y=True)
     for axes, name in zip(grid, names, strict=True):
-        for style, plain in zip(SERIES, (True, False), strict=False):
-            rows = [
-                i for i, f in enumerate(fits) if plain == (f.model in ("standard", "frequentist") and not f.scenario)
-            ]
+        for style, adjusted in zip(SERIES, (False, True), strict=False):
+            rows = [i for i, fit in enumerate(fits) if MODELS[fit.model].adjusts(fit.variant) == adjusted]
             _intervals(axes, [fits[i].effects[name] for i in rows], np.array(rows), style | {"markersize": 3.5})
         axes.axvline(fits[0].effects[name].median, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
         _frame(axes, network, [fit.effects[name] for fit in fits], 4)
@@ -67,10 +67,10 @@ def all_models(network: Network, fits: Sequence[Fit], names: Sequence[str], figu
 
 
 def _density(draws: Array, x: Array) -> Array:
-    step = x[1] - x[0]
-    counts = np.histogram(draws, np.append(x, x[-1] + step) - step / 2)[0] / draws.size
-    kernel = normal_curve(np.arange(-40, 41) * step, 0, max(step / 2, 1.06 * draws.std() * draws.size**-0.2))
-    return np.convolve(counts, kernel / (kernel.sum() * step), "same")
+    from arviz_stats.base import array_stats
+
+    grid, density, _ = array_stats.kde(draws.ravel(), bw="silverman", bound_correction=False)
+    return np.interp(x, grid, density, left=0, right=0)
 
 
 def densities(
@@ -107,7 +107,7 @@ def ranks(fits: Sequence[Fit], names: Sequence[str], figure: Figure, *, cumulati
         axes.set_xticks(sorted({1, (count + 1) // 2, count}))
     grid[0].set(ylim=(-4, 104), yticks=[0, 50, 100])
     figure.supxlabel("Rank (1 is best)", fontsize=8)
-    figure.supylabel(f"Chance of this rank{' or better' * cumulative} (%)", fontsize=8)
+    figure.supylabel("Chance of this rank or better (%)" if cumulative else "Chance of this rank (%)", fontsize=8)
     legend(figure, grid[0], 2)
 
 

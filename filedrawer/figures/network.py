@@ -17,7 +17,8 @@ from filedrawer.studies.network import Network
 def diagram(network: Network, figure: Figure) -> None:
     count = len(network.treatments)
     crowded = count > 12
-    figure.set_size_inches(WIDTH, WIDTH if crowded else 1.4 if count == 2 else 4.2)
+    usual_height = 1.4 if count == 2 else 4.2
+    figure.set_size_inches(WIDTH, WIDTH if crowded else usual_height)
     figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), aspect="equal")
     angles = np.pi - 2 * np.pi * np.arange(count) / count
@@ -35,13 +36,16 @@ def diagram(network: Network, figure: Figure) -> None:
     axes.scatter(np.cos(angles), np.sin(angles), s=sizes, color=ACCENT, edgecolors="white", zorder=3)
     for (name, (x, y)), angle in zip(at.items(), np.degrees(angles), strict=True):
         left = x < -1e-9
+        side = "right" if left else "left"
         if crowded:
-            label, size = wrap(name, 22, 2 if count <= 45 else 1), min(8, 420 / count)
-            turned = {"rotation": angle + 180 * left, "rotation_mode": "anchor", "fontsize": size}
-            axes.text(1.09 * x, 1.09 * y, label, ha="right" if left else "left", va="center", **turned)
+            label = wrap(name, 22, 2 if count <= 45 else 1)
+            size = min(8, 420 / count)
+            turned = {"rotation": angle + 180 if left else angle, "rotation_mode": "anchor", "fontsize": size}
+            axes.text(1.09 * x, 1.09 * y, label, ha=side, va="center", **turned)
+        elif abs(x) < 0.1:
+            axes.text(1.13 * x, 1.2 * y, wrap(name, 22), ha="center", va="center")
         else:
-            side = "center" if abs(x) < 0.1 else "right" if left else "left"
-            axes.text(1.13 * x, (1.2 if side == "center" else 1.13) * y, wrap(name, 22), ha=side, va="center")
+            axes.text(1.13 * x, 1.13 * y, wrap(name, 22), ha=side, va="center")
     reach = 2.05 if crowded else 2.25
     height = reach * figure.get_figheight() / WIDTH
     axes.set(xlim=(-reach, reach), ylim=(-height, height))
@@ -74,7 +78,8 @@ def funnel_plot(network: Network, figure: Figure) -> None:
 def deviances(network: Network, checks: Checks, figure: Figure) -> None:
     assert checks.unrelated
     contrasts = np.array([len(study.effects) for study in network.studies])
-    x, y = np.array(checks.consistency.by_study) / contrasts, np.array(checks.unrelated.by_study) / contrasts
+    x = np.array(checks.consistency.by_study) / contrasts
+    y = np.array(checks.unrelated.by_study) / contrasts
     figure.set_size_inches(WIDTH, 3.8)
     axes = figure.subplots()
     top = 1.1 * max(x.max(), y.max())

@@ -21,8 +21,10 @@ def tipping_map(network: Network, tipping: Tipping, figure: Figure) -> None:
     assert tipping.map
     figure.set_size_inches(WIDTH, 4.2)
     axes = figure.subplots()
-    x, y = np.array(tipping.map.effects), np.log(MAP_COUNTS)
-    merit, new_best = network.better.sign * np.array(tipping.map.sides), np.array(tipping.map.new_best)
+    x = np.array(tipping.map.effects)
+    y = np.log(MAP_COUNTS)
+    merit = network.better.sign * np.array(tipping.map.sides)
+    new_best = np.array(tipping.map.new_best)
     colours = ListedColormap([shade for shade, _ in _SHADES.values()])
     axes.pcolormesh(x, y, merit, cmap=colours, vmin=-1, vmax=1, shading="nearest", edgecolors="face", linewidth=0.2)
     limits = axes.get_xlim(), axes.get_ylim()

@@ -1,96 +1,245 @@
-"""What the two selection models need to know of the studies and the priors. PyMC and the exports share it."""
+"""The Copas selection model (Copas and Shi 2000), for a network as Bryant et al. (2023) use it with Part A.
+
+A study is published if its propensity z is above 0, where
+
+    z ~ Normal(threshold, 1),    threshold = alpha + beta / f,    Cov(y, z) = rho c
+
+f             the mean SE of the study's contrasts
+alpha, beta   for each design, the line on which Phi(threshold) is p_small for a small study and p_large for a large one
+c             s / sqrt(s' S⁻¹ s) for the SEs s and sampling covariance S, which is valid for any rho between -1 and 1;
+              0 where bias has no direction
+rho           Uniform(-1, 1): how far a lucky result helps publication
+
+Before selection y is as in the standard model: its residual e = y - X d is Normal(0, V), with V = S + tau² P.
+y and z are jointly normal, so
+
+    z given y ~ Normal(threshold + rho luck,  1 - rho² explained),    luck = c'V⁻¹e,    explained = c'V⁻¹c
+
+By Bayes' rule a published study has the likelihood p(y | z > 0) = p(y) P(z > 0 | y) / P(z > 0). That is the standard
+likelihood times the ratio in `log_selection`. V is diagonal on the independent rows, so luck and explained are sums.
+"""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from filedrawer.citations import BRYANT_2023, Cite
+from filedrawer.engines.posterior import Draws, Posterior
+from filedrawer.engines.problem import ONE, Problem, Tensor
 from filedrawer.engines.rows import Rows
-from filedrawer.errors import InputError
-from filedrawer.measures import Array, contrast_variance
+from filedrawer.measures import Array
+from filedrawer.models.anchors import anchor_ses
+from filedrawer.models.arm_table import ArmTable
+from filedrawer.models.base import SAMPLERS, JagsPart, Model, Role, Variant
+from filedrawer.models.inputs import Inputs
 from filedrawer.panel import part_a
-from filedrawer.panel.priorset import BetaPriors, PriorSet
+from filedrawer.panel.priorset import Percentiles, PriorSet
+from filedrawer.studies.network import Network
+from filedrawer.tables import Table
 
-SPREAD_LIMIT = 2.0
-"""The SDs of logistic selection's coefficients between designs are uniform up to this."""
+if TYPE_CHECKING:
+    from filedrawer.engines.graph import Graph
 
 
-def anchor_ses(rows: Rows, priors: PriorSet | None, arms: Array | int) -> tuple[Array, Array]:
-    """The SEs of the small and of the large study whose chances of publication the priors give."""
-    publication = priors and priors.publication
-    if priors and publication and publication.small_size and publication.large_size:
-        k = priors.unit_variance or 0
-        small, large = (contrast_variance(k, size, arms) for size in (publication.small_size, publication.large_size))
-        return np.sqrt(small), np.sqrt(large)
-    observed = rows.f[rows.directed]
-    if np.ptp(observed) < 1e-6 * observed.max():
-        raise InputError(
-            "This model cannot apply: it compares small with large studies, and these all have the same standard "
-            "error. Give the two sizes in the priors."
+class Copas(Model):
+    name = "copas"
+    label = "Copas (Part A)"
+    phrase = "Copas selection (Part A)"
+    about = "Corrects for publication that depends on a study's size and result, given chances of publication."
+    needs = "chances of publication (Part A percentiles)"
+    role = Role.PART_A
+    depends_on_size = True
+    variant_labels = {span: f"percentiles {span.replace('-', ' to ')}" for span in part_a.SPANS}
+    headline = part_a.MIDDLE_HALF
+    exports: tuple[str, ...] = SAMPLERS
+    template = "copas"
+    rho_by_design = False
+
+    def variants(self, inputs: Inputs) -> tuple[Variant, ...]:
+        return part_a.SPANS if inputs.priors.percentiles else ()
+
+    def fit(self, inputs: Inputs, variant: Variant) -> Posterior:
+        chances = Chances.of(inputs.rows, inputs.priors, str(variant))
+        sample = inputs.sample(self.problem(inputs, chances), lambda draws: [draws["rho"]])
+        names = [f"rho[{' v '.join(arms)}]" for arms in chances.designs] if self.rho_by_design else ["rho"]
+        rho = {name: sample.draws["rho"][..., i] for i, name in enumerate(names)}
+        draws = Draws(sample.draws["d"], sample.draws["tau"], rho)
+        return Posterior(draws, "pymc", sample.sampling, notes=chances.notes)
+
+    def problem(self, inputs: Inputs, chances: "Chances") -> Problem:
+        designs = len(chances.designs)
+        rhos = designs if self.rho_by_design else 1
+        data = {
+            "study": inputs.rows.study,
+            "design": chances.design,
+            "position": chances.position,
+            "c": inputs.rows.rotation @ chances.c,
+            "rho_of_study": chances.design if self.rho_by_design else np.zeros_like(chances.design),
+            "rho_limit": np.full(rhos, 1 - 1e-9),
+            **chances.ranges,
+        }
+        guide = inputs.unadjusted
+        shapes = {"tau": ONE, "coefficients": guide.shape, "rho": (rhos,), "p_small": (designs,), "p_large": (designs,)}
+        return Problem.guided(_density, guide, shapes, data)
+
+    def always_sampled(self, inputs: Inputs) -> Problem:
+        return self.problem(inputs, Chances.of(inputs.rows, inputs.priors, part_a.MIDDLE_HALF))
+
+    def methods(self, inputs: Inputs, cite: Cite) -> str:
+        rhos = "one for each design" if self.rho_by_design else "one for the network"
+        return (
+            f"The Copas selection model follows Bryant {cite(BRYANT_2023)}. For each design, the chances that a small "
+            "and a large study are published are uniform between two of the given percentiles, with the large study's "
+            "at least the small study's. The correlation between result and publication is uniform from −1 to 1 "
+            f"({rhos})."
         )
-    return observed.max(), observed.min()
+
+    def workings(self, network: Network, priors: PriorSet | None) -> dict[str, Table]:
+        """Bryant's Table 2."""
+
+        def spelt(percentiles: tuple[float, ...]) -> str:
+            return ", ".join(f"{percent:g}" for percent in percentiles)
+
+        assert priors
+        designs = design_percentiles(network, priors)
+        table = Table(
+            "Chance of publication in per cent: percentiles 0, 25, 50, 75 and 100",
+            ["Design", "Small study", "Large study"],
+            [[" v ".join(arms), spelt(entry.small), spelt(entry.large)] for arms, entry in designs.items()],
+            "A design takes the lowest value among its treatments, other than its first.",
+        )
+        return {"Part A, design by design": table}
+
+    def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
+        chances = Chances.of(inputs.rows, inputs.priors, str(variant))
+        data = {
+            "nd": len(chances.designs),
+            "one": np.ones(len(chances.designs)),
+            "design": table.by_study(chances.design) + 1,
+            "position": table.by_study(chances.position),
+            "c": table.by_arm(chances.c),
+            "directed": table.by_study(inputs.rows.directed),
+            **{name.replace("_", "."): values for name, values in chances.ranges.items() if name != "large_is_free"},
+            "tied": [bounds.tied for bounds in chances.bounds],
+        }
+        initial = "q.small = rep(0.01, data$nd), q.large = rep(0.99, data$nd), z = rep(1, data$ns)"
+        return JagsPart(data, ("rho",), initial, {"rho_by_design": self.rho_by_design})
+
+    def row_data(self, inputs: Inputs, variant: Variant) -> dict[str, Any]:
+        chances = Chances.of(inputs.rows, inputs.priors, str(variant))
+        return {
+            "S": len(chances.design),
+            "D": len(chances.designs),
+            "study": inputs.rows.study + 1,
+            "design": chances.design + 1,
+            "position": chances.position,
+            "c": inputs.rows.rotation @ chances.c,
+            **chances.ranges,
+        }
+
+
+class CopasByDesign(Copas):
+    name = "copas-by-design"
+    label = "Copas by design (Part A)"
+    about = "Bryant's form of Copas, with a correlation for each design. Few studies inform each, so it adjusts little."
+    role = Role.SECONDARY
+    by_default = False
+    exports = ("jags",)
+    rho_by_design = True
+
+
+def design_percentiles(network: Network, priors: PriorSet) -> dict[tuple[str, ...], Percentiles]:
+    """For each design in which bias can act."""
+    designs = sorted({study.arms for study in network.studies if network.directed(study)})
+    return {arms: part_a.design_percentiles(priors.percentiles, arms[1:]) for arms in designs}
 
 
 @dataclass(frozen=True)
-class Copas:
-    designs: tuple[tuple[str, ...], ...]
-    """Those in which bias can act."""
+class Chances:
+    """What the model needs to know of the studies and of Part A."""
+
+    designs: dict[tuple[str, ...], Percentiles]
     bounds: tuple[part_a.UniformBounds, ...]
+    """On p_small and p_large, by design."""
     design: Array
     """Per study, its index in `designs`; 0 where bias cannot act."""
     position: Array
-    """Per study, where 1 / f lies from the small study (0) to the large (1), which is linear in u."""
+    """Per study, where 1 / f lies from the small study (0) to the large (1). The threshold is linear in this."""
     c: Array
-    """Per contrast, s / sqrt(s' S⁻¹ s): the covariance of the effect with publication is rho times this."""
+    """Per contrast, before the rotation to independent rows."""
 
     @classmethod
-    def of(cls, rows: Rows, priors: PriorSet, scenario: str) -> "Copas":
-        studies = rows.network.studies
-        designs = tuple(sorted({study.arms for study, used in zip(studies, rows.directed, strict=True) if used}))
-        index = {design: i for i, design in enumerate(designs)}
-        small, large = anchor_ses(rows, priors, np.bincount(rows.study) + 1)
+    def of(cls, rows: Rows, priors: PriorSet, span: str) -> "Chances":
+        small_se, large_se = anchor_ses(rows, priors, arms=np.bincount(rows.study) + 1)
+        position = (1 / rows.f - 1 / small_se) / (1 / large_se - 1 / small_se)
         norm = np.sqrt(np.bincount(rows.study, (rows.rotation @ rows.se) ** 2 / rows.lam))
+        designs = design_percentiles(rows.network, priors)
+        index = {arms: i for i, arms in enumerate(designs)}
         return cls(
             designs=designs,
-            bounds=tuple(
-                part_a.uniform_bounds(part_a.design_percentiles(priors.percentiles, design[1:]), scenario)
-                for design in designs
-            ),
-            design=np.array([index.get(study.arms, 0) for study in studies]),
-            position=rows.directed * (1 / rows.f - 1 / small) / (1 / large - 1 / small),
-            c=(rows.directed / norm)[rows.study] * rows.se,
+            bounds=tuple(part_a.uniform_bounds(entry, span) for entry in designs.values()),
+            design=np.array([index.get(study.arms, 0) for study in rows.network.studies]),
+            position=np.where(rows.directed, position, 0),
+            c=np.where(rows.directed, 1 / norm, 0)[rows.study] * rows.se,
         )
 
     @property
     def ranges(self) -> dict[str, Array]:
         """The bounds as one array each, by design."""
-        small, large = np.array([(bounds.small, bounds.large) for bounds in self.bounds]).transpose(1, 2, 0)
+        small_low, small_high = np.array([bounds.small for bounds in self.bounds]).T
+        large_low, large_high = np.array([bounds.large for bounds in self.bounds]).T
+        tied = np.array([bounds.tied for bounds in self.bounds])
         return {
-            "small_low": small[0],
-            "small_high": small[1],
-            "large_low": large[0],
-            "large_high": large[1],
-            "large_is_free": np.array([float(not b.tied and b.large[0] < b.large[1]) for b in self.bounds]),
+            "small_low": small_low,
+            "small_high": small_high,
+            "large_low": large_low,
+            "large_high": large_high,
+            "large_is_free": (~tied & (large_low < large_high)).astype(float),
         }
 
     @property
     def notes(self) -> tuple[str, ...]:
-        tied = [" v ".join(design) for design, bounds in zip(self.designs, self.bounds, strict=True) if bounds.tied]
+        tied = [" v ".join(arms) for arms, bounds in zip(self.designs, self.bounds, strict=True) if bounds.tied]
         text = "The panel sees no advantage in size, so small and large studies share one chance of publication, for"
         return (f"{text}: {'; '.join(tied)}.",) if tied else ()
 
 
-@dataclass(frozen=True)
-class Logistic:
-    beta: BetaPriors
-    small_se: float
-    large_se: float
-    f: Array
-    """Per study; 0 where bias has no direction."""
-    notes: tuple[str, ...]
+def log_selection(threshold: Tensor, rho: Tensor, luck: Tensor, explained: Tensor) -> Tensor:
+    """log P(published | result) - log P(published), for each study."""
+    import pytensor.tensor as pt
 
-    @classmethod
-    def of(cls, rows: Rows, priors: PriorSet | None) -> "Logistic":
-        given = priors.publication.beta if priors and priors.publication else None
-        notes = () if given else ("No Beta priors were given, so Trinquart's are used.",)
-        small, large = anchor_ses(rows, priors, 2)
-        return cls(given or part_a.TRINQUART, float(small), float(large), rows.f * rows.directed, notes)
+    from filedrawer.engines.graph import log_phi
+
+    return log_phi((threshold + rho * luck) / pt.sqrt(1 - rho**2 * explained)) - log_phi(threshold)
+
+
+def _density(graph: "Graph") -> dict[str, Tensor]:
+    import pytensor.tensor as pt
+
+    data = graph.data
+    tau = graph.tau()
+    d = graph.coefficients(tau)
+    graph.add_vague_prior(d)
+    rho = data.rho_limit * (2 * graph.uniform("rho") - 1)
+
+    # p_large is drawn from what p_small leaves of its range. Weighting by that width makes the pair uniform.
+    p_small = data.small_low + (data.small_high - data.small_low) * graph.uniform("p_small")
+    floor = pt.maximum(data.large_low, p_small)
+    width = data.large_is_free * (data.large_high - floor)
+    p_large = floor + width * graph.uniform("p_large")
+    graph.add(pt.log(width + (1 - data.large_is_free)))
+    at_small = np.sqrt(2) * pt.erfinv(2 * p_small - 1)
+    at_large = np.sqrt(2) * pt.erfinv(2 * p_large - 1)
+    threshold = at_small[data.design] + (at_large - at_small)[data.design] * data.position
+
+    def sum_by_study(by_row: Tensor) -> Tensor:
+        return pt.zeros_like(data.position)[data.study].inc(by_row)
+
+    residual = data.y - data.x @ d
+    variance = data.lam + tau**2
+    luck = sum_by_study(data.c * residual / variance)
+    explained = sum_by_study(data.c**2 / variance)
+    graph.add_normal(residual, variance)
+    graph.add(log_selection(threshold, rho[data.rho_of_study], luck, explained))
+    return {"tau": tau, "coefficients": d, "rho": rho}

@@ -1,96 +1,125 @@
-"""Generalised least squares with REML tau."""
+"""Generalised least squares on the standard model's rows, with tau estimated by REML.
 
-from typing import Any
+    d = (x'Wx)⁻¹ x'Wy,  with covariance (x'Wx)⁻¹,  where W = diag(1 / (lam + tau²))
+
+The Part B variant adds each cell of a grid as a two-arm study, weighted by the number of studies in the cell.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
+from filedrawer.citations import Cite
 from filedrawer.engines import exact, summaries
-from filedrawer.engines.linear import Linear
-from filedrawer.engines.rows import Rows
+from filedrawer.engines.cochran import split_q
+from filedrawer.engines.design import EFFECTS, Design
+from filedrawer.engines.effect_priors import EffectEntry
+from filedrawer.engines.estimates import Estimate, Frequentist, Summary
+from filedrawer.engines.linear import Linear, Solution
+from filedrawer.engines.posterior import Description, Posterior
 from filedrawer.measures import Z95, Array, contrast_variance
-from filedrawer.models.result import Cochran, Estimate, Frequentist, Summary
-from filedrawer.panel.priorset import PriorSet
+from filedrawer.models.base import PACKAGES, Model, Variant
+from filedrawer.models.inputs import Inputs
+from filedrawer.panel.priorset import MissingStudies, PriorSet
+from filedrawer.studies.network import Network
+
+WITH_MISSING_STUDIES = "missing-studies"
 
 
-def with_missing_studies(rows: Rows, priors: PriorSet | None) -> tuple[Linear, Array]:
-    """The rows, plus each cell of a Part B grid as a two-arm study weighted by its count; and each row's design."""
-    network = rows.network
-    designs = {design: i for i, design in enumerate(network.designs)}
-    parts = [(rows.y, rows.lam, rows.x, np.ones(len(rows.y)), rows.design[rows.study])]
-    for t, name in enumerate(network.treatments[1:]):
-        if priors and (grid := priors.grid_for(name)):
-            size, effect = np.argwhere(grid.mean_counts).T
-            parts.append(
-                (
-                    network.measure.to_analysis(grid.effects)[effect],
-                    contrast_variance(priors.unit_variance or 0, grid.sizes)[size],
-                    np.eye(rows.x.shape[1])[np.full(len(size), t)],
-                    np.array(grid.mean_counts)[size, effect],
-                    np.full(len(size), designs.setdefault((network.reference, name), len(designs))),
-                )
+class LeastSquares(Model):
+    name = "frequentist"
+    label = "Frequentist"
+    about = "Generalised least squares, with tau estimated by REML."
+    variant_labels = {WITH_MISSING_STUDIES: "with the missing studies"}
+    exports = PACKAGES
+
+    def variants(self, inputs: Inputs) -> tuple[Variant, ...]:
+        has_grid = any(map(inputs.priors.grid_for, inputs.network.treatments[1:]))
+        return (None, WITH_MISSING_STUDIES) if has_grid else (None,)
+
+    def adjusts(self, variant: Variant) -> bool:
+        return variant == WITH_MISSING_STUDIES
+
+    def prior_on(self, treatment: str, priors: PriorSet, variant: Variant = None) -> EffectEntry | None:
+        return priors.grid_for(treatment) if self.adjusts(variant) else None
+
+    def fit(self, inputs: Inputs, variant: Variant) -> Posterior:
+        model, design_of_row = self._rows(inputs, variant)
+        tau = None if inputs.tau_prior.is_zero else model.reml_tau()
+        solution = model.solve(np.array([tau or 0.0]))
+        notes = []
+        if tau is not None and model.df < 1e-9:
+            notes.append(
+                "No comparison is repeated and there is no loop, so tau cannot be estimated and is taken as 0."
             )
-    y, lam, x, count, design = map(np.concatenate, zip(*parts, strict=True))
-    return Linear(y, lam, x, count), design
+        return Posterior(
+            _Estimator(solution, tau, model.df),
+            "least squares",
+            frequentist=Frequentist(*split_q(model, design_of_row), _p_scores(inputs.network, solution)),
+            notes=tuple(notes),
+        )
+
+    def _rows(self, inputs: Inputs, variant: Variant) -> tuple[Linear, Array]:
+        """The published rows and any missing studies, and the index of each row's set of treatments."""
+        network = inputs.network
+        rows = inputs.rows
+        designs = {arms: i for i, arms in enumerate(network.designs)}
+        parts = [(rows.y, rows.lam, rows.x, np.ones(len(rows.y)), rows.design_of_study[rows.study])]
+        for column, name in enumerate(network.treatments[1:]):
+            grid = self.prior_on(name, inputs.priors, variant)
+            if isinstance(grid, MissingStudies):
+                size, effect = np.argwhere(grid.mean_counts).T
+                y = network.measure.to_analysis(grid.effects)[effect]
+                lam = contrast_variance(inputs.priors.unit_variance or 0, grid.sizes)[size]
+                x = np.eye(rows.x.shape[1])[np.full(len(size), column)]
+                count = np.array(grid.mean_counts)[size, effect]
+                design = np.full(len(size), designs.setdefault((network.reference, name), len(designs)))
+                parts.append((y, lam, x, count, design))
+        y, lam, x, count, design = map(np.concatenate, zip(*parts, strict=True))
+        return Linear(y, lam, Design({EFFECTS: x}), count), design
+
+    def methods(self, inputs: Inputs, cite: Cite) -> str:
+        how = "a common effect" if inputs.tau_prior.is_zero else "tau estimated by REML"
+        return f"The frequentist fit is generalised least squares with {how}; its intervals are confidence intervals."
 
 
-def split_q(model: Linear, design: Array) -> tuple[Cochran, Cochran, Cochran]:
-    """In total, within designs and between them."""
-    count = np.broadcast_to(model.count, model.y.shape)
-    q, df = 0.0, 0.0
-    order = np.argsort(design, kind="stable")
-    for at in np.split(order, np.flatnonzero(np.diff(design[order])) + 1):
-        scale = np.sqrt(count[at] / model.lam[at])
-        x, y = model.x[at] * scale[:, None], model.y[at] * scale
-        x = x[:, x.any(axis=0)]
-        solution, _, rank, _ = np.linalg.lstsq(x, y, rcond=1e-10)
-        q, df = q + float(((y - x @ solution) ** 2).sum()), df + float(count[at].sum() - rank)
+@dataclass(frozen=True)
+class _Estimator:
+    """The estimates' normal sampling distribution. `tau` is None for a common effect, and `df` is that of Q."""
 
-    def cochran(q: float, df: float) -> Cochran:
-        return Cochran(max(q, 0.0), round(df, 9)) if df > 1e-9 else Cochran(0.0, 0.0)
+    solution: Solution
+    tau: float | None
+    df: float
 
-    total = cochran(model.q(), model.df)
-    return total, cochran(q, df), cochran(total.q - q, total.df - df)
+    def describe(self, rng: np.random.Generator) -> Description:
+        (mean,) = self.solution.mean
+        (covariance,) = self.solution.covariance
+        (means,), (variances,) = summaries.pair_moments(self.solution.mean, self.solution.covariance)
+        return Description(
+            pairs=tuple(map(Estimate.normal, means.tolist(), variances.tolist())),
+            predictions=self._predictions(mean, np.diag(covariance)),
+            tau=None if self.tau is None else Summary(self.tau, None, self.tau, None, None),
+            ranked=mean + rng.standard_normal((exact.DRAWS, len(mean))) @ np.linalg.cholesky(covariance).T,
+        )
+
+    def _predictions(self, mean: Array, variance: Array) -> list[tuple[float, float]]:
+        """Higgins, Thompson and Spiegelhalter's interval: d ± t sqrt(variance + tau²)."""
+        if self.tau is None:
+            reach = Z95 * np.sqrt(variance)
+        elif self.df >= 2:
+            reach = special.stdtrit(self.df - 1, 0.975) * np.sqrt(variance + self.tau**2)
+        else:
+            return []
+        return list(zip((mean - reach).tolist(), (mean + reach).tolist(), strict=True))
 
 
-def normal_estimate(mean: float, variance: float) -> Estimate:
-    sd = variance**0.5
-    return Estimate(mean, sd, mean, mean - Z95 * sd, mean + Z95 * sd)
-
-
-def fit_frequentist(rows: Rows, priors: PriorSet | None, common: bool, rng: np.random.Generator) -> dict[str, Any]:
-    """The fields of a Fit."""
-    network = rows.network
-    model, design = with_missing_studies(rows, priors)
-    tau = 0.0 if common else model.reml_tau()
-    solution = model.solve(np.array([tau]))
-    mean, covariance = solution.mean[0], solution.covariance[0]
+def _p_scores(network: Network, solution: Solution) -> dict[str, float]:
+    """Rücker and Schwarzer (2015): the mean, over the other treatments, of the certainty of beating each."""
     (means,), (variances,) = summaries.pair_moments(solution.mean, solution.covariance)
-
     count = len(network.treatments)
     beats = np.zeros((count, count))
-    i, j = np.triu_indices(count, 1)
-    beats[j, i] = special.ndtr(network.better.sign * means / np.sqrt(variances))
-    beats[i, j] = 1 - beats[j, i]
-    p_score = dict(zip(network.treatments, (beats.sum(axis=1) / (count - 1)).tolist(), strict=True))
-
-    predictions, notes = {}, []
-    if common or model.df >= 2:
-        # Higgins, Thompson and Spiegelhalter's t interval, with the degrees of freedom that netmeta uses.
-        reach = (Z95 if common else special.stdtrit(model.df - 1, 0.975)) * np.sqrt(np.diag(covariance) + tau**2)
-        predictions = {
-            t: (float(m - r), float(m + r)) for t, m, r in zip(network.treatments[1:], mean, reach, strict=True)
-        }
-    if not common and model.df < 1e-9:
-        notes.append("No comparison is repeated and there is no loop, so tau cannot be estimated and is taken as 0.")
-    resampled = mean + rng.standard_normal((exact.DRAWS, count - 1)) @ np.linalg.cholesky(covariance).T
-    return {
-        **summaries.about(network),
-        "engine": "least squares",
-        "pairs": tuple(map(normal_estimate, means.tolist(), variances.tolist())),
-        "predictions": predictions,
-        "tau": None if common else Summary(tau, None, tau, None, None),
-        "rank_probabilities": summaries.rank_probabilities(resampled, network.better),
-        "frequentist": Frequentist(*split_q(model, design), p_score),
-        "notes": tuple(notes),
-    }
+    earlier, later = np.triu_indices(count, 1)
+    beats[later, earlier] = special.ndtr(network.better.sign * means / np.sqrt(variances))
+    beats[earlier, later] = 1 - beats[later, earlier]
+    return dict(zip(network.treatments, (beats.sum(axis=1) / (count - 1)).tolist(), strict=True))

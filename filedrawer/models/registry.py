@@ -1,72 +1,37 @@
-"""The models, their scenarios, and which of them a set of priors allows."""
+"""Every model, by name. A new one is its own module and one line here."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from filedrawer.errors import InputError
+from filedrawer.models.base import Model
+from filedrawer.models.copas import Copas, CopasByDesign
+from filedrawer.models.frequentist import LeastSquares
+from filedrawer.models.logistic_selection import LogisticSelection
+from filedrawer.models.missing_studies import ConflatedPrior, MissingStudiesModel
+from filedrawer.models.regression import Regression
+from filedrawer.models.standard import Standard
+from filedrawer.names import listed
 
-from filedrawer.panel.part_a import SCENARIOS
-from filedrawer.panel.priorset import PriorSet
-
-
-@dataclass(frozen=True)
-class Model:
-    label: str
-    about: str
-    needs: str = ""
-
-
-# In the order they are fitted, which puts the quick ones first.
-MODELS = {
-    "standard": Model("Unadjusted", "The usual Bayesian random-effects model of the published studies."),
-    "missing-studies": Model(
-        "Missing studies (Part B)",
-        "Adds the studies that the panel believes unpublished, and lets them vary as the published ones do.",
-        "a Part B grid in which some studies are missing",
-    ),
-    "conflated-prior": Model(
-        "Conflated prior (Part B)",
-        "Bryant's prior, which treats all missing studies as one large trial. Typed priors are also used here.",
-        "a Part B grid in which some studies are missing, or a typed normal prior",
-    ),
-    "frequentist": Model("Frequentist", "Generalised least squares, with tau estimated by REML."),
-    "regression": Model("Regression", "Lets the effect change with a study's standard error."),
-    "copas": Model(
-        "Copas (Part A)",
-        "Corrects for publication that depends on a study's size and result, given chances of publication.",
-        "chances of publication (Part A percentiles)",
-    ),
-    "logistic-selection": Model(
-        "Logistic selection", "Trinquart's model, which scales effects down by each study's chance of publication."
-    ),
-    "copas-by-design": Model(
-        "Copas by design (Part A)",
-        "Bryant's form of Copas, with a correlation for each design. Few studies inform each, so it adjusts little.",
-        "chances of publication (Part A percentiles)",
-    ),
-}
-_SCENARIO_LABELS = {
-    "missing-studies": "with the missing studies",
-    "smallest-se": "at the smallest SE",
-    "zero-se": "at zero SE",
-    **{scenario: f"percentiles {scenario.replace('-', ' to ')}" for scenario in SCENARIOS},
-}
+MODELS: dict[str, Model] = {}
+"""In the order they are fitted, which puts the quick ones first."""
 
 
-def label(model: str, scenario: str | None) -> str:
-    return MODELS[model].label + (f", {_SCENARIO_LABELS[scenario]}" if scenario else "")
+def register[M: Model](model: M) -> M:
+    if model.name in MODELS:
+        raise ValueError(f"Two models are called {model.name}.")
+    MODELS[model.name] = model
+    return model
 
 
-def scenarios(model: str, treatments: Sequence[str], priors: PriorSet | None) -> tuple[str | None, ...]:
-    """Empty if the priors do not allow the model. `treatments` are those after the reference."""
-    has_grid = bool(priors and any(map(priors.grid_for, treatments)))
-    match model:
-        case "missing-studies":
-            return (None,) * has_grid
-        case "conflated-prior":
-            return (None,) * bool(priors and any(map(priors.conflated_for, treatments)))
-        case "frequentist":
-            return (None, "missing-studies") if has_grid else (None,)
-        case "regression":
-            return ("smallest-se", "zero-se")
-        case "copas" | "copas-by-design":
-            return SCENARIOS if priors and priors.percentiles else ()
-    return (None,)
+def model_named(name: str) -> Model:
+    if name not in MODELS:
+        raise InputError(f"There is no model called {name}. Choose {listed(MODELS, 'or')}.")
+    return MODELS[name]
+
+
+STANDARD = register(Standard())
+MISSING_STUDIES = register(MissingStudiesModel())
+register(ConflatedPrior())
+register(LeastSquares())
+register(Regression())
+register(Copas())
+register(LogisticSelection())
+register(CopasByDesign())

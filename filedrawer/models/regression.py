@@ -1,31 +1,90 @@
-"""Trinquart's meta-regression on the standard error, solved exactly: it is linear and normal given tau and sigma."""
+"""Meta-regression on the standard error (Trinquart et al. 2012). Each contrast's mean in the standard model gains
+
+    I (slope + departure[comparison]) s
+
+s            the contrast's standard error
+I            1 if bias has a direction in its study, else 0
+slope        Normal(0, SLOPE_SD²), common to all comparisons
+departure    Normal(0, sigma²), one for each comparison, with sigma ~ Uniform(0, SIGMA_LIMIT)
+
+So d is the effect in a study with no sampling error. The model is linear and normal given tau and sigma, and is
+solved by integrating over both.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
 from filedrawer import limits
+from filedrawer.citations import TRINQUART_2012, Cite
 from filedrawer.engines import exact, summaries
-from filedrawer.engines.effect_priors import VAGUE_SD
+from filedrawer.engines.design import Design
+from filedrawer.engines.effect_priors import VAGUE_SD, EffectPriors
 from filedrawer.engines.heterogeneity import TauDensity, TauPrior
 from filedrawer.engines.linear import Linear
+from filedrawer.engines.posterior import Draws, Named, Posterior
+from filedrawer.engines.problem import ONE, Problem, Tensor
 from filedrawer.engines.quadrature import integrate
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
-from filedrawer.models.result import Deviance
+from filedrawer.models.arm_table import ArmTable
+from filedrawer.models.base import JagsPart, Model, Role, Variant
+from filedrawer.models.inputs import Inputs
+
+if TYPE_CHECKING:
+    from filedrawer.engines.graph import Graph
 
 SLOPE_SD = 100.0
 SIGMA_LIMIT = 10.0
+AT_SMALLEST_SE = "smallest-se"
+AT_ZERO_SE = "zero-se"
 _MOST_COMPARISONS = 1000
 _SIGMA = TauDensity(inverse_limit=1 / SIGMA_LIMIT)
 _SIGMA_LATTICE = np.arange(-10, 14, 0.04)
 
 
+class Regression(Model):
+    name = "regression"
+    label = "Regression"
+    phrase = "regression"
+    about = "Lets the effect change with a study's standard error."
+    role = Role.SMALL_STUDY_CHECK
+    depends_on_size = True
+    variant_labels = {AT_SMALLEST_SE: "at the smallest SE", AT_ZERO_SE: "at zero SE"}
+    headline = AT_SMALLEST_SE
+    exports = ("jags",)
+    template = "regression"
+
+    def variants(self, inputs: Inputs) -> tuple[Variant, ...]:
+        return AT_SMALLEST_SE, AT_ZERO_SE
+
+    def fit(self, inputs: Inputs, variant: Variant) -> Posterior:
+        return inputs.once(_fit_both_variants)[variant]
+
+    def methods(self, inputs: Inputs, cite: Cite) -> str:
+        return (
+            f"The regression model {cite(TRINQUART_2012)} gives each comparison a slope on the standard error, drawn "
+            "from a common normal distribution. We report the effect at the smallest observed standard error and at "
+            "zero."
+        )
+
+    def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
+        terms = _Terms(inputs.rows)
+        data = {
+            "nc": terms.comparison.max(),
+            "comparison": table.by_arm(np.maximum(terms.comparison, 1)),
+            "directed": table.by_study(inputs.rows.directed),
+            "se.new": terms.smallest_se if variant == AT_SMALLEST_SE else 0,
+        }
+        return JagsPart(data, ("slope", "sigma"), constants={"slope_sd": SLOPE_SD, "sigma_limit": SIGMA_LIMIT})
+
+
 @dataclass(frozen=True, eq=False)
-class Regression:
-    """Coefficients are the effects, the common slope, and then each comparison's departure from that slope."""
+class _Terms:
+    """The model's columns, on the independent rows."""
 
     rows: Rows
 
@@ -33,21 +92,27 @@ class Regression:
     def comparison(self) -> Array:
         """Per contrast, its comparison's number from 1, or 0 where bias has no direction."""
         rows = self.rows
-        codes = (rows.baseline * len(rows.network.treatments) + rows.treatment) * rows.directed[rows.study]
+        codes = np.where(rows.directed[rows.study], rows.baseline * len(rows.network.treatments) + rows.treatment, 0)
         return np.unique(np.append(0, codes), return_inverse=True)[1][1:]
 
     @cached_property
     def departures(self) -> Array:
+        """A column for each comparison, which holds I s for its contrasts."""
         limits.refuse_over(self.comparison.max(), _MOST_COMPARISONS, "ordered comparisons for regression")
-        return self.rows.rotation @ (np.eye(self.comparison.max() + 1)[self.comparison, 1:] * self.rows.se[:, None])
+        belongs = np.eye(self.comparison.max() + 1)[self.comparison, 1:]
+        return self.rows.rotation @ (belongs * self.rows.se[:, None])
 
     @cached_property
-    def fixed(self) -> Array:
-        return np.column_stack([self.rows.x, self.departures.sum(axis=1)])
+    def fixed(self) -> Design:
+        return self.rows.design.adding(slope=self.departures.sum(axis=1))
 
-    @property
-    def prior_sd(self) -> Array:
-        return np.append(np.full(self.rows.x.shape[1], VAGUE_SD * self.rows.network.unit), SLOPE_SD)
+    @cached_property
+    def fixed_priors(self) -> EffectPriors:
+        return EffectPriors.centred(self.fixed.per_column(d=VAGUE_SD * self.rows.network.unit, slope=SLOPE_SD))
+
+    @cached_property
+    def whole(self) -> Linear:
+        return Linear(self.rows.y, self.rows.lam, self.fixed.adding(departures=self.departures))
 
     @property
     def smallest_se(self) -> float:
@@ -56,55 +121,102 @@ class Regression:
     @property
     def identified(self) -> bool:
         """Whether the studies say anything of the slope, apart from the effects."""
-        slope = self.fixed[:, -1]
+        slope = self.fixed.blocks["slope"]
         left = slope - self.rows.x @ np.linalg.lstsq(self.rows.x, slope)[0]
         return bool(np.linalg.norm(left) > 1e-6 * np.linalg.norm(slope))
 
-    @cached_property
-    def model(self) -> Linear:
-        return Linear(self.rows.y, self.rows.lam, np.column_stack([self.fixed, self.departures]))
+    def at_smallest_se(self, draws: Named) -> Array:
+        return draws["d"] + draws["slope"][..., None] * self.smallest_se
 
-    def deviance(self, coefficients: Array, tau: Array) -> Deviance:
-        residuals = self.rows.y - coefficients @ self.model.x.T
-        return summaries.deviance(self.rows, np.full(len(tau), 1 / len(tau)), residuals, tau[:, None])
+
+def _fit_both_variants(inputs: Inputs) -> dict[Variant, Posterior]:
+    terms = _Terms(inputs.rows)
+    if inputs.engine == "exact":
+        draws = _draw_exactly(terms, inputs.tau_prior, inputs.rng())
+        sampling = exact.INDEPENDENT
+    else:
+        problem = _problem(terms, inputs.tau_prior)
+        sample = inputs.sample(problem, lambda own: [own["slope"], own["sigma"], terms.at_smallest_se(own)])
+        draws = sample.draws
+        sampling = sample.sampling
+
+    few = {name: summaries.thinned(values) for name, values in draws.items()}
+    fitted = terms.whole.design.join(few) @ terms.whole.x.T
+    deviance = summaries.deviance_of_draws(inputs.rows, fitted, few["tau"][:, None])
+    informed = terms.identified
+    notes = () if informed else ("No comparison has studies of different precision, so the slope is only its prior.",)
+
+    def posterior(d: Array) -> Posterior:
+        parameters = {name: draws[name].copy() for name in ("slope", "sigma")}
+        distribution = Draws(d, draws["tau"], parameters, own_stream=True)
+        return Posterior(distribution, inputs.engine, sampling, deviance, informed=informed, notes=notes)
+
+    return {AT_SMALLEST_SE: posterior(terms.at_smallest_se(draws)), AT_ZERO_SE: posterior(draws["d"].copy())}
 
 
 class _GivenTau:
-    """With the effects and slope integrated out, one eigendecomposition gives the likelihood of every sigma."""
+    """With the fixed coefficients integrated out, one eigendecomposition gives the likelihood of every sigma.
 
-    def __init__(self, regression: Regression, tau: float) -> None:
-        p = regression.fixed.shape[1]
-        (weight,), (gram,), (weighted,) = regression.model.normal_equations(np.array([tau]))
-        precision = gram[:p, :p] + np.diag(regression.prior_sd**-2.0)
+    Along each eigenvector the departures have likelihood precision `information` and score `score`. A prior of
+    variance sigma² leaves variance v = 1 / (information + 1 / sigma²), and adds (v score² + log(v / sigma²)) / 2
+    to the log likelihood.
+    """
+
+    def __init__(self, terms: _Terms, tau: float) -> None:
+        own = terms.whole.design.columns["departures"]
+        fixed = np.s_[: terms.fixed.matrix.shape[1]]
+        (weight,), (gram,), (weighted,) = terms.whole.normal_equations(np.array([tau]))
+        precision = gram[fixed, fixed] + np.diag(terms.fixed_priors.precision)
         self.root = np.linalg.inv(np.linalg.cholesky(precision))
-        self.cross, self.centre = self.root @ gram[:p, p:], self.root @ weighted[:p]
-        information, self.axes = np.linalg.eigh(gram[p:, p:] - self.cross.T @ self.cross)
-        self.score = self.axes.T @ (weighted[p:] - self.cross.T @ self.centre)
+        self.cross = self.root @ gram[fixed, own]
+        self.centre = self.root @ weighted[fixed]
+        information, self.axes = np.linalg.eigh(gram[own, own] - self.cross.T @ self.cross)
+        self.score = self.axes.T @ (weighted[own] - self.cross.T @ self.centre)
         self.sigma = _SIGMA.tau(_SIGMA_LATTICE)
         self.variance = 1 / (np.maximum(information, 0) + self.sigma[:, None] ** -2)
         gain = (self.variance * self.score**2 + np.log(self.variance / self.sigma[:, None] ** 2)).sum(axis=1)
-        fit = np.log(weight).sum() + 2 * np.log(np.diag(self.root)).sum()
-        misfit = weight @ regression.rows.y**2 - self.centre @ self.centre
-        self.log_density = (fit - misfit + gain) / 2 + _SIGMA.log_density(_SIGMA_LATTICE)
+        determinants = np.log(weight).sum() + 2 * np.log(np.diag(self.root)).sum()
+        misfit = weight @ terms.rows.y**2 - self.centre @ self.centre
+        self.log_density = (determinants - misfit + gain) / 2 + _SIGMA.log_density(_SIGMA_LATTICE)
 
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """The coefficients, then sigma."""
-        at = rng.choice(len(self.sigma), count, p=special.softmax(self.log_density))
-        variance = self.variance[at]
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """All the coefficients, and sigma."""
+        chosen = rng.choice(len(self.sigma), count, p=special.softmax(self.log_density))
+        variance = self.variance[chosen]
         departures = (variance * self.score + np.sqrt(variance) * rng.standard_normal(variance.shape)) @ self.axes.T
         noise = rng.standard_normal((count, len(self.centre)))
-        return np.column_stack(
-            [(self.centre - departures @ self.cross.T + noise) @ self.root, departures, self.sigma[at]]
-        )
+        fixed = (self.centre - departures @ self.cross.T + noise) @ self.root
+        return np.column_stack([fixed, departures]), self.sigma[chosen]
 
 
-def draw_regression(regression: Regression, tau_prior: TauPrior, rng: np.random.Generator) -> list[Array]:
-    """Independent draws, by chain, of the coefficients, tau and sigma."""
-
+def _draw_exactly(terms: _Terms, tau_prior: TauPrior, rng: np.random.Generator) -> Named:
     def log_likelihood(taus: Array) -> Array:
-        return np.array([np.logaddexp.reduce(_GivenTau(regression, tau).log_density) for tau in taus])
+        return np.array([np.logaddexp.reduce(_GivenTau(terms, tau).log_density) for tau in taus])
 
-    nodes = integrate(log_likelihood, tau_prior, regression.model)
-    counts, tau = exact.draw_nodes(nodes, tau_prior, rng)
-    draws = np.vstack([_GivenTau(regression, t).draw(n, rng) for t, n in zip(nodes.tau, counts, strict=True) if n])
-    return exact.as_chains(rng, draws[:, :-1], tau, draws[:, -1])
+    nodes = integrate(log_likelihood, tau_prior, terms.whole)
+    per_node, tau = exact.draw_nodes(nodes, tau_prior, rng)
+    drawn = [_GivenTau(terms, at).draw(count, rng) for at, count in zip(nodes.tau, per_node, strict=True) if count]
+    coefficients, sigma = map(np.concatenate, zip(*drawn, strict=True))
+    return exact.as_chains(rng, terms.whole.design.split(coefficients) | {"tau": tau, "sigma": sigma})
+
+
+def _problem(terms: _Terms, tau_prior: TauPrior) -> Problem:
+    """`absorbed` is how far the fixed coefficients move to make up for the departures. It only helps mixing."""
+    rows = terms.rows
+    guide = exact.Mixture.of(Linear(rows.y, rows.lam, terms.fixed), terms.fixed_priors, tau_prior)
+    middle = np.argmax(guide.nodes.weights)
+    weighted = terms.fixed.matrix.T / (rows.lam + guide.nodes.tau[middle] ** 2)
+    absorbed = guide.solution.covariance[middle] @ weighted @ terms.departures
+    shapes = {"tau": ONE, "sigma": ONE, "coefficients": guide.shape, "departures": (terms.departures.shape[1],)}
+    return Problem.guided(_density, guide, shapes, {"departures": terms.departures, "absorbed": absorbed})
+
+
+def _density(graph: "Graph") -> dict[str, Tensor]:
+    data = graph.data
+    tau = graph.tau()
+    sigma = SIGMA_LIMIT * graph.uniform("sigma")
+    departures = sigma * graph.normal("departures")
+    fixed = graph.coefficients(tau) - data.absorbed @ departures
+    graph.add_vague_prior(fixed)
+    graph.add_normal(data.y - data.x @ fixed - data.departures @ departures, data.lam + tau**2)
+    return {"tau": tau, "coefficients": fixed, "sigma": sigma, "departures": departures}

@@ -1,112 +1,47 @@
 """The Fit: what one model says about one network."""
 
+import html
 import io
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Frequentist, Sampling, Summary
+from filedrawer.engines.posterior import Named
+from filedrawer.errors import InputError
 from filedrawer.measures import Array, Better, Measure
-from filedrawer.models.registry import label
+from filedrawer.names import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-QUANTILES = np.array([0.5, 0.025, 0.975])
-ENOUGH_ESS = 2000
-HIGHEST_RHAT = 1.01
-DIVERGENCE_SHARE = 0.001
+_MOST_PRINTED = 12
 
 
-class Summary(Struct, frozen=True):
-    """On the analysis scale, with a 95% interval. A frequentist tau has only its estimate."""
-
-    mean: float
-    sd: float | None
-    median: float
-    lower: float | None
-    upper: float | None
+def slug(model: str, variant: str | None) -> str:
+    """Names a fit in addresses, file names and stored runs, such as "copas-25-75"."""
+    return f"{model}-{variant}" if variant else model
 
 
-class Estimate(Struct, frozen=True, array_like=True):
-    """A Summary in which nothing is absent."""
-
-    mean: float
-    sd: float
-    median: float
-    lower: float
-    upper: float
-
-    def __neg__(self) -> "Estimate":
-        return Estimate(-self.mean, self.sd, -self.median, -self.upper, -self.lower)
-
-    @property
-    def side(self) -> int:
-        """1 or -1 if the interval lies wholly above or below no effect, else 0."""
-        return (self.lower > 0) - (self.upper < 0)
-
-    def show(self, measure: Measure, decimals: int = 2) -> str:
-        return "{} ({} to {})".format(*(measure.show(v, decimals) for v in (self.median, self.lower, self.upper)))
-
-
-class Deviance(Struct, frozen=True):
-    """Given each study's own effect, as BUGS reports it."""
-
-    residual: float
-    pd: float
-    by_study: tuple[float, ...]
-
-    @property
-    def dic(self) -> float:
-        return self.residual + self.pd
-
-
-class Sampling(Struct, frozen=True):
-    ess: float
-    """The smallest bulk ESS over effects, tau and parameters, or the number of independent draws."""
-    draws: int
-    rhat: float | None = None
-    divergences: int | None = None
-
-    @property
-    def shortfalls(self) -> list[str]:
-        checks = {
-            f"effective sample size {self.ess:,.0f}, below {ENOUGH_ESS:,}": self.ess < ENOUGH_ESS,
-            f"R-hat {self.rhat or 0:.3f}, above {HIGHEST_RHAT}": (self.rhat or 1) > HIGHEST_RHAT,
-            f"{self.divergences} divergences in {self.draws:,} draws": (self.divergences or 0)
-            >= DIVERGENCE_SHARE * self.draws,
-        }
-        return [text for text, failed in checks.items() if failed]
-
-
-class Cochran(Struct, frozen=True):
-    q: float
-    df: float
-
-    @property
-    def p(self) -> float | None:
-        from scipy import special
-
-        return float(special.chdtrc(self.df, self.q)) if self.df > 0 else None
-
-    @property
-    def i_squared(self) -> float | None:
-        return 1 - self.df / max(self.q, self.df) if self.df > 0 else None
-
-
-class Frequentist(Struct, frozen=True):
-    total: Cochran
-    within_designs: Cochran
-    between_designs: Cochran
-    p_score: dict[str, float]
+def pack_draws(kept: Named) -> bytes:
+    """As one array of chains, draws and quantities, in the order that `Fit.draws` names them."""
+    if not kept:
+        return b""
+    buffer = io.BytesIO()
+    np.save(buffer, np.dstack(list(kept.values())).astype(np.float32))
+    return buffer.getvalue()
 
 
 class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
+    """One model's results. Every number is on the analysis scale, so ratios are logs, except in `table`."""
+
     model: str
-    scenario: str | None
+    variant: str | None = field(name="scenario")
+    title: str
     engine: str
     measure: Measure
     better: Better
@@ -135,17 +70,34 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
 
     @property
     def label(self) -> str:
-        return label(self.model, self.scenario) + ("" if self.reliable else " [unreliable]")
+        return self.title if self.reliable else f"{self.title} [unreliable]"
+
+    @property
+    def slug(self) -> str:
+        return slug(self.model, self.variant)
+
+    @property
+    def scenario(self) -> str | None:
+        """The variant, by the name that `fit` and the JSON give it."""
+        return self.variant
 
     @property
     def reliable(self) -> bool:
         return not (self.sampling and self.sampling.shortfalls)
 
     def contrast(self, treatment: str, comparator: str) -> Estimate:
-        i, j = self.treatments.index(comparator), self.treatments.index(treatment)
-        if i >= j:
-            return Estimate(0, 0, 0, 0, 0) if i == j else -self.contrast(comparator, treatment)
-        return self.pairs[i * len(self.treatments) - i * (i + 1) // 2 + j - i - 1]
+        """The effect of `treatment` against `comparator`, on the analysis scale: for a ratio, its log."""
+        for name in (treatment, comparator):
+            if name not in self.treatments:
+                raise InputError(f"There is no treatment {name}. There are {listed(self.treatments, most=40)}.")
+        i = self.treatments.index(comparator)
+        j = self.treatments.index(treatment)
+        if i == j:
+            return Estimate(0, 0, 0, 0, 0)
+        if i > j:
+            return -self.contrast(comparator, treatment)
+        pairs_of_earlier_comparators = i * len(self.treatments) - i * (i + 1) // 2
+        return self.pairs[pairs_of_earlier_comparators + j - i - 1]
 
     @cached_property
     def effects(self) -> dict[str, Estimate]:
@@ -180,12 +132,15 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         """By chain and draw: "d" (by treatment too, after the reference), "tau" and the parameters."""
         if not self.packed_draws:
             return {}
-        values, count = np.load(io.BytesIO(self.packed_draws)).astype(float), len(self.treatments) - 1
-        names = [*["tau"] * bool(self.tau), *self.parameters]
-        return {"d": values[..., :count], **{name: values[..., count + i] for i, name in enumerate(names)}}
+        d, others = np.split(np.load(io.BytesIO(self.packed_draws)).astype(float), [len(self.effects)], axis=-1)
+        names = ["tau", *self.parameters] if self.tau else list(self.parameters)
+        return {"d": d, **dict(zip(names, np.moveaxis(others, -1, 0), strict=True))}
 
     def table(self) -> "pd.DataFrame":
-        """A row per treatment, on the scale people read."""
+        """A row per treatment: its median effect against the reference with a 95% interval, and its rank.
+
+        Effects are as people read them, so ratios are not logged. `p_best` and `sucra` run from 0 to 1.
+        """
         import pandas as pd
 
         def row(name: str) -> list[float]:
@@ -196,12 +151,31 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         columns = [str(self.measure), "lower", "upper", "median_rank", "p_best", "sucra"]
         return pd.DataFrame(map(row, self.treatments), index=pd.Index(self.treatments), columns=columns)
 
+    def _heading(self) -> str:
+        return f"{self.label}: {self.measure} (95% interval) against {self.treatments[0]}; {self.better} is better"
+
+    def __repr__(self) -> str:
+        lines = [f"  {name}: {effect.show(self.measure, self._decimals)}" for name, effect in self.effects.items()]
+        if len(lines) > _MOST_PRINTED:
+            lines[_MOST_PRINTED:] = [f"  and {len(lines) - _MOST_PRINTED} more; see .table()"]
+        return "\n".join([self._heading(), *lines])
+
+    def _repr_html_(self) -> str:
+        table = self.table().to_html(float_format=lambda value: f"{value:.{self._decimals + 1}f}")
+        return f"<p><strong>{html.escape(self._heading())}</strong></p>{table}"
+
+    @property
+    def _decimals(self) -> int:
+        return self.measure.decimals(min(effect.sd for effect in self.effects.values()))
+
     def to_dict(self) -> dict[str, Any]:
         """An entry of `filedrawer fit --json`."""
-        sampling, frequentist, deviance = self.sampling, self.frequentist, self.deviance
+        sampling = self.sampling
+        frequentist = self.frequentist
+        deviance = self.deviance
         entry = {
             "model": self.model,
-            "scenario": self.scenario,
+            "scenario": self.variant,
             "effects": {name: asdict(effect) for name, effect in self.effects.items()},
             "tau": self.tau and asdict(self.tau),
             "parameters": {name: asdict(summary) for name, summary in self.parameters.items()},
@@ -234,13 +208,10 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         return msgspec.structs.replace(self, packed_draws=b"")
 
 
-class Failure(Struct, frozen=True, tag="failure"):
+class Failure(Struct, frozen=True, kw_only=True, tag="failure"):
     """A model that gave no Fit, and why."""
 
     model: str
-    scenario: str | None
+    variant: str | None = field(name="scenario")
+    label: str
     reason: str
-
-    @property
-    def label(self) -> str:
-        return label(self.model, self.scenario)

@@ -1,6 +1,6 @@
 """Part A: chances of publication become percentiles, uniform bounds and Beta priors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,9 @@ from filedrawer.errors import InputError
 from filedrawer.measures import Array
 from filedrawer.panel.priorset import PERCENTILES, BetaPriors, Percentiles, entry_for
 
-SCENARIOS = ("0-50", "25-75", "50-100")
-HEADLINE_SCENARIO = "25-75"
+SPANS = ("0-50", "25-75", "50-100")
+"""The pairs of the panel's percentiles that a uniform prior may lie between."""
+MIDDLE_HALF = "25-75"
 TRINQUART = BetaPriors(small=(3.56, 4.84), large=(7.52, 2.63))
 CLIP = (0.001, 0.999)
 _QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -55,8 +56,8 @@ class UniformBounds:
     """The panel sees no advantage in size, so one probability serves for both."""
 
 
-def uniform_bounds(entry: Percentiles, scenario: str) -> UniformBounds:
-    at = [PERCENTILES.index(int(percentile)) for percentile in scenario.split("-")]
+def uniform_bounds(entry: Percentiles, span: str) -> UniformBounds:
+    at = [PERCENTILES.index(int(percentile)) for percentile in span.split("-")]
     small, large = np.clip(np.array([entry.small, entry.large])[:, at] / 100, *CLIP).tolist()
     if small[0] >= large[1]:
         gap = (large[1], small[0])
@@ -100,12 +101,12 @@ def beta_from_quartiles(quartiles: ArrayLike) -> tuple[float, float]:
 
 def beta_from_percentiles(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
     """Each argument is (percentile, value), both as fractions: (0.5, 0.8) is a median of 80%."""
-    (p, x), (q, y) = first, second
+    (p, x) = first
+    (q, y) = second
     if not all(0 < v < 1 for v in (p, x, q, y)) or (p - q) * (x - y) <= 0:
         raise InputError("Give two different percentiles between 0 and 100, the higher one with the higher value.")
-    a = np.geomspace(0.1, 1e5, 20_000)
-    a_found = _root(a, special.betainc(a, special.btdtrib(a, p, x), y) - q)
-    return a_found, float(special.btdtrib(a_found, p, x))
+    a = _last_root(lambda a: special.betainc(a, special.btdtrib(a, p, x), y) - q, 0.1, 1e5)
+    return a, float(special.btdtrib(a, p, x))
 
 
 def beta_from_mode(mode: float, percentile: tuple[float, float]) -> tuple[float, float]:
@@ -113,15 +114,18 @@ def beta_from_mode(mode: float, percentile: tuple[float, float]) -> tuple[float,
     p, x = percentile
     if not (0 <= mode <= 1 and 0 < p < 1 and 0 < x < 1):
         raise InputError("The most likely value, the percentile and its value all lie between 0 and 100.")
-    spare = np.geomspace(1e-3, 1e5, 20_000)
-    found = _root(spare, special.betainc(1 + mode * spare, 1 + (1 - mode) * spare, x) - p)
-    return 1 + mode * found, 1 + (1 - mode) * found
+    # Every Beta with this mode has the shapes 1 + mode × spare and 1 + (1 - mode) × spare.
+    spare = _last_root(lambda spare: special.betainc(1 + mode * spare, 1 + (1 - mode) * spare, x) - p, 1e-3, 1e5)
+    return 1 + mode * spare, 1 + (1 - mode) * spare
 
 
-def _root(x: Array, f: Array) -> float:
-    """The last zero of f, by interpolation on a fine grid."""
-    crossings = np.flatnonzero(f[:-1] * f[1:] <= 0)
+def _last_root(miss: Callable[[Array], Array], low: float, high: float) -> float:
+    """There may be two roots, so a scan brackets the last for Brent's method."""
+    from scipy.optimize import brentq
+
+    scanned = np.geomspace(low, high, 400)
+    misses = miss(scanned)
+    crossings = np.flatnonzero(misses[:-1] * misses[1:] <= 0)
     if not crossings.size:
         raise InputError("No Beta distribution fits these values. Move the percentile further from the centre.")
-    i = crossings[-1]
-    return float(x[i] - f[i] * (x[i + 1] - x[i]) / (f[i + 1] - f[i]))
+    return float(brentq(miss, scanned[crossings[-1]], scanned[crossings[-1] + 1]))

@@ -1,5 +1,6 @@
 """A panel's answers, and the PriorSet that they make."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from filedrawer.measures import Array, Measure
 from filedrawer.panel import part_a
+from filedrawer.panel.pages import Answers, ChancePage, ComparisonPage, GridPage, TotalPage
 from filedrawer.panel.priorset import BetaPriors, MissingStudies, Percentiles, PriorSet, Publication
+from filedrawer.panel.questionnaire import Questionnaire
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,41 @@ class Panel:
     """One per expert; 0 excludes."""
     cap: float | None = None
     simulated: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        questionnaire: Questionnaire,
+        by_expert: dict[str, Answers],
+        *,
+        weights: Sequence[float],
+        unit_variance: float,
+        cap: float | None,
+        simulated: bool,
+    ) -> "Panel":
+        questions = questionnaire.questions
+
+        def gather(kind: type[ComparisonPage], name: str, absent: Array) -> Array:
+            keys = [question.key(kind.kind) for question in questions]
+            given = [own[key][name] if key in own else None for own in by_expert.values() for key in keys]
+            values = np.array([absent if value is None else value for value in given], dtype=float)
+            return values.reshape(len(by_expert), len(questions), *absent.shape)
+
+        return cls(
+            measure=questionnaire.outcome.measure,
+            reference=questions[0].reference,
+            unit_variance=unit_variance,
+            questions=tuple(question.treatments for question in questions),
+            sizes=questionnaire.sizes,
+            effects=questionnaire.effects,
+            experts=tuple(by_expert),
+            chances=gather(ChancePage, "chances", np.full(len(questionnaire.sizes), np.nan)),
+            totals=gather(TotalPage, "total", np.array(np.nan)),
+            grids=gather(GridPage, "counts", np.zeros((len(questionnaire.sizes), len(questionnaire.effects)))),
+            weights=np.array(weights, dtype=float),
+            cap=cap,
+            simulated=simulated,
+        )
 
     @cached_property
     def answered(self) -> Array:
@@ -85,7 +123,8 @@ class Panel:
         return tuple(self.grid(int(q), counts[q]) for q in np.flatnonzero(used))
 
     def publication(self) -> Publication | None:
-        small, large = self.percentiles(slice(None), 0), self.percentiles(slice(None), -1)
+        small = self.percentiles(slice(None), 0)
+        large = self.percentiles(slice(None), -1)
         if not small or not large:
             return None
         entries = [(names, self.percentiles(q, 0), self.percentiles(q, -1)) for q, names in enumerate(self.questions)]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import msgspec
@@ -14,7 +13,7 @@ from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.measures import Measure
 from filedrawer.names import fold, listed
-from filedrawer.sheets import decode, read_file
+from filedrawer.sheets import decode
 
 PERCENTILES = (0, 25, 50, 75, 100)
 
@@ -120,6 +119,8 @@ class Normal(Entry, frozen=True, omit_defaults=True):
 
 
 class PriorSet(Value, frozen=True, kw_only=True):
+    """What a panel believes, as docs/priors.md describes the priors file."""
+
     format: Literal[1] = 1
     measure: Measure
     reference: Name
@@ -145,9 +146,12 @@ class PriorSet(Value, frozen=True, kw_only=True):
         return self.publication.percentiles if self.publication else ()
 
     @property
+    def entries(self) -> list[Entry]:
+        return [*self.percentiles, *self.missing, *self.normal]
+
+    @property
     def named(self) -> list[str]:
-        entries: list[Entry] = [*self.percentiles, *self.missing, *self.normal]
-        return list(dict.fromkeys(name for entry in entries for name in entry.treatments or ()))
+        return list(dict.fromkeys(name for entry in self.entries for name in entry.treatments or ()))
 
     def grid_for(self, treatment: str) -> MissingStudies | None:
         """The treatment's Part B grid, unless nobody thinks a study is missing."""
@@ -183,9 +187,9 @@ class PriorSet(Value, frozen=True, kw_only=True):
             raise InputError(f"The priors file is not valid: {error}.{hint}") from error
 
 
-def read_priors(source: str | Path | bytes) -> PriorSet:
-    """A priors file that someone may have typed, given its path or its bytes."""
-    priors = PriorSet.from_json(source if isinstance(source, bytes) else read_file(source))
+def priors_from_file(data: bytes) -> PriorSet:
+    """A priors file that someone may have typed."""
+    priors = PriorSet.from_json(data)
     if any(0 < max(*entry.small, *entry.large) <= 1 for entry in priors.percentiles):
         raise InputError("The priors file is not valid: percentiles are in per cent, so write 55 and not 0.55.")
     return priors
@@ -193,7 +197,8 @@ def read_priors(source: str | Path | bytes) -> PriorSet:
 
 def entry_for[E: Entry](entries: Iterable[E], treatment: str) -> E | None:
     """The first entry that names the treatment, or else the first that covers all the others."""
-    key, fallback = fold(treatment), None
+    key = fold(treatment)
+    fallback = None
     for entry in entries:
         if entry.treatments is None:
             fallback = fallback or entry

@@ -61,8 +61,10 @@ class Provenance(Struct, frozen=True, kw_only=True):
             f"finished; and the answers of {record.used:,} were used"
             + (", including those who did not finish." if record.with_unfinished else ".")
         )
-        carried = f" For {counted(record.carried_forward, 'expert')} who did not finish it, earlier answers stand."
-        facts.append(f"Answers are from round {record.round}.{carried * bool(record.carried_forward)}")
+        rounds = f"Answers are from round {record.round}."
+        if record.carried_forward:
+            rounds += f" For {counted(record.carried_forward, 'expert')} who did not finish it, earlier answers stand."
+        facts.append(rounds)
         if record.cap:
             facts.append(f"Totals of missing studies were capped at {record.cap:g}. Reason: {record.cap_reason}")
         facts += [

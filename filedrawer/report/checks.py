@@ -3,8 +3,9 @@
 from filedrawer.checks.network import MOST_UNRELATED_EFFECTS, Checks
 from filedrawer.figures.catalogue import Picture
 from filedrawer.measures import short
-from filedrawer.report.blocks import Block, Section, Table, Text, p_value, percent
+from filedrawer.report.blocks import Block, Section, Text, p_value, percent
 from filedrawer.studies.network import Network
+from filedrawer.tables import Table
 
 
 def heterogeneity(checks: Checks) -> list[Block]:

@@ -13,7 +13,9 @@ from filedrawer.report.blocks import Block
 
 def body(blocks: Sequence[Block], source: Callable[[Picture, str], str], *, on_page: bool = True) -> Markup:
     """`source` gives the address of a picture in a format."""
-    return Markup(templates().get_template("blocks.html").render(blocks=blocks, source=source, on_page=on_page))
+    return Markup(
+        templates("filedrawer.report").get_template("blocks.html").render(blocks=blocks, source=source, on_page=on_page)
+    )
 
 
 def standalone(title: str, blocks: Sequence[Block], svgs: Mapping[str, bytes]) -> bytes:
@@ -22,7 +24,7 @@ def standalone(title: str, blocks: Sequence[Block], svgs: Mapping[str, bytes]) -
 
     style = Markup((files("filedrawer.report") / "static" / "report.css").read_text(encoding="utf-8"))
     page = (
-        templates()
+        templates("filedrawer.report")
         .get_template("report.html")
         .render(title=title, style=style, body=body(blocks, source, on_page=False))
     )

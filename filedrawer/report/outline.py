@@ -1,25 +1,24 @@
 """What the report says, and in what order: the answer first, then the detail."""
 
-from filedrawer.analysing.plan import Analysis
-from filedrawer.analysing.verdict import Verdict
-from filedrawer.figures.catalogue import pictures
+from filedrawer.analysing.analysis import Analysis
 from filedrawer.models.result import Fit
-from filedrawer.report import answer, checks, methods, results, sensitivity
-from filedrawer.report.blocks import About, Block, Section, Text
+from filedrawer.panel.record import Provenance
+from filedrawer.report import answer, checks, repeating, results, sensitivity
+from filedrawer.report.blocks import Block, Bullets, Section, Text, section
+from filedrawer.report.record import Report
 from filedrawer.studies.network import Network
 
 
-def outline(analysis: Analysis, about: About) -> list[Block]:
-    network, verdict, figures = analysis.plan.network, Verdict(analysis), pictures(analysis)
-    headlines, found = verdict.headlines, analysis.checks
+def outline(report: Report) -> list[Block]:
+    analysis = report.analysis
+    network = analysis.plan.network
+    figures = report.pictures()
+    headlines = report.record.verdict.fits(analysis)
 
     def shown(*kinds: str) -> list[Block]:
         return [picture for kind in kinds for picture in figures.get(kind, [])]
 
-    def section(title: str, *blocks: Block, folded: bool = False) -> list[Block]:
-        return [Section(title, blocks, folded)] if blocks else []
-
-    blocks = section("The answer", *answer.warnings(verdict), *answer.answer(verdict, about))
+    blocks = section("The answer", *report.record.answer)
     if headlines:
         leagues = [block for fit in headlines[:2] for block in results.league(network, fit)]
         blocks += section(
@@ -35,7 +34,7 @@ def outline(analysis: Analysis, about: About) -> list[Block]:
         *sensitivity.panel_weight(analysis),
         *shown("densities"),
         *sensitivity.implied_counts(analysis),
-        *sensitivity.design_table(analysis),
+        *sensitivity.workings(analysis),
         *shown("experts"),
         *sensitivity.experts(analysis),
     )
@@ -50,28 +49,40 @@ def outline(analysis: Analysis, about: About) -> list[Block]:
             *section("Traces", *shown("traces"), folded=True),
         )
     tests: list[Block] = []
-    if found:
+    if found := analysis.checks:
         tests += checks.heterogeneity(found) + checks.consistency(network, found, figures.get("deviances", []))
         tests += checks.node_splitting(network, found) + checks.small_studies(found, figures.get("funnel", []))
     blocks += section("The network", *shown("network"), *tests)
-    blocks += section("Methods", *methods.methods(analysis))
-    blocks += section("The panel", *methods.panel(about.provenance)) if about.provenance else []
-    return blocks + section("Repeating this analysis", *methods.repeating(analysis.plan, about))
+    assumed = [Section("Assumptions made in reading the studies", [Bullets(network.notes)])] if network.notes else []
+    blocks += section("Methods", *report.record.methods, *assumed)
+    if report.about.provenance:
+        blocks += _panel(report.about.provenance)
+    repeat = repeating.repeating(analysis.plan, report.about, report.record.hashes)
+    return blocks + section("Repeating this analysis", *repeat)
+
+
+def _panel(provenance: Provenance) -> list[Block]:
+    blocks: list[Block] = [Bullets(provenance.facts())]
+    if provenance.panel:
+        blocks.append(Section("The questions as asked", [Bullets(provenance.panel.questions)], folded=True))
+    return section("The panel", *blocks)
 
 
 def glance(analysis: Analysis) -> list[Block]:
     """While a run is under way: the models so far, and no conclusion, since the next model could change it."""
     fits = analysis.fits
     tables = [results.side_by_side(analysis.plan.network, fits[i : i + 4]) for i in range(0, len(fits), 4)]
-    return [*answer.warnings(Verdict(analysis)), *tables]
+    return [*answer.warnings(analysis), *tables]
 
 
 def fit_outline(network: Network, fit: Fit) -> list[Block]:
     """Everything about one fit."""
     shortfalls = fit.sampling.shortfalls if fit.sampling else []
+    warnings = [f"Do not use this result: {shortfall}." for shortfall in shortfalls]
+    if network.simulated:
+        warnings.append("The studies are simulated.")
     return [
-        *(Text(f"Do not use this result: {shortfall}.", "warning") for shortfall in shortfalls),
-        *[Text("The studies are simulated.", "warning")] * network.simulated,
+        *(Text(text, "warning") for text in warnings),
         Section("Effects", [*results.one_fit(network, fit), results.model_table([fit])]),
         Section("Every pair of treatments", results.league(network, fit)),
         Section("Ranks", results.rank_table(fit) or [Text("The file ranks.csv has the chance of every rank.")]),

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 
-from filedrawer.analysing.plan import Analysis
+from filedrawer.analysing.analysis import Analysis
+from filedrawer.engines.estimates import Summary
 from filedrawer.measures import Better, short
+from filedrawer.models.base import Model
 from filedrawer.models.registry import MODELS
-from filedrawer.models.result import Failure, Fit, Summary
-from filedrawer.report.blocks import Block, Bullets, Section, Table, Text, percent
+from filedrawer.models.result import Failure, Fit
+from filedrawer.report.blocks import Block, Bullets, Section, Text, percent
 from filedrawer.studies.network import Network
+from filedrawer.tables import Table
 
 _LEAGUE_COLUMNS = 5
 _RANK_COLUMNS = 14
@@ -18,6 +21,11 @@ MOST_TABULATED = 45
 def _favours(network: Network, whom: str) -> str:
     side = "Below" if network.better is Better.LOWER else "Above"
     return f"{side} {network.measure.no_effect} favours {whom}."
+
+
+def _continued(caption: str, start: int) -> str:
+    """The caption of the part of a wide table that starts at this column."""
+    return f"{caption} (continued)" if start else caption
 
 
 def direction(network: Network) -> str:
@@ -40,7 +48,7 @@ def summary(value: Summary | None) -> str:
     if value.lower is None or value.upper is None:
         return short(value.median, 2)
     widest = max(abs(value.lower), abs(value.upper), 1e-12)
-    decimals = max(0, (widest >= 1) + 1 - math.floor(math.log10(widest)))
+    decimals = max(0, (2 if widest >= 1 else 1) - math.floor(math.log10(widest)))
     return "{} ({} to {})".format(*(f"{v:z.{decimals}f}" for v in (value.median, value.lower, value.upper)))
 
 
@@ -56,7 +64,7 @@ def side_by_side(network: Network, fits: Sequence[Fit]) -> Table:
 def ranking(fits: Sequence[Fit]) -> Table:
     """For the unadjusted fit and one adjusted one."""
     names = sorted(fits[0].treatments, key=lambda name: -fits[0].sucra[name])
-    when = ["" if len(fits) == 1 else " after" if fit.model != "standard" else " before" for fit in fits]
+    when = [" before", " after"] if len(fits) > 1 else [""]
     measures: dict[str, Callable[[Fit, str], str]] = {
         "Rank": rank,
         "P(best)": lambda fit, name: percent(fit.p_best[name]),
@@ -94,18 +102,18 @@ def league(network: Network, fit: Fit) -> list[Block]:
             f"interval. {_favours(network, 'the row')}"
         )
         tables.append(
-            Table(
-                f"League table: {fit.label}{' (continued)' * bool(start)}", ["Row against column", *columns], rows, note
-            )
+            Table(_continued(f"League table: {fit.label}", start), ["Row against column", *columns], rows, note)
         )
     return tables
 
 
 def rank_table(fit: Fit) -> list[Block]:
     count = len(fit.treatments)
+    if count > MOST_TABULATED:
+        return []
     return [
         Table(
-            f"The chance of each rank{' (continued)' * bool(start)}",
+            _continued("The chance of each rank", start),
             ["Treatment", *map(str, range(start + 1, min(start + _RANK_COLUMNS, count) + 1))],
             [
                 [name, *map(percent, row[start : start + _RANK_COLUMNS])]
@@ -113,7 +121,7 @@ def rank_table(fit: Fit) -> list[Block]:
             ],
             "Rank 1 is best.",
         )
-        for start in range(0, count * (count <= MOST_TABULATED), _RANK_COLUMNS)
+        for start in range(0, count, _RANK_COLUMNS)
     ]
 
 
@@ -146,7 +154,8 @@ def one_fit(network: Network, fit: Fit) -> list[Block]:
 
 def model_table(fits: Sequence[Fit]) -> Table:
     def row(fit: Fit) -> list[str]:
-        deviance, sampling = fit.deviance, fit.sampling
+        deviance = fit.deviance
+        sampling = fit.sampling
         fitted = [f"{v:.1f}" for v in (deviance.residual, deviance.pd, deviance.dic)] if deviance else ["–"] * 3
         method = fit.engine
         if sampling and sampling.rhat:
@@ -163,32 +172,42 @@ def model_table(fits: Sequence[Fit]) -> Table:
 
 
 def scenarios(analysis: Analysis) -> list[Block]:
-    network, blocks = analysis.plan.network, list[Block]()
-    cases = [("Main analysis", analysis.fits), *((case.name, case.results) for case in analysis.scenarios)]
-    for model in ("missing-studies", "conflated-prior", "standard"):
-        found = [(name, fit) for name, fits in cases for fit in fits if isinstance(fit, Fit) and fit.model == model]
-        # A scenario that leaves a model's result as it was needs no column.
-        main = analysis.get(model)
-        found = [(name, fit) for name, fit in found if fit is main or not main or fit.pairs != main.pairs]
-        for start in range(0, len(found) * any(name != cases[0][0] for name, _ in found), 4):
-            part = found[start : start + 4]
-            rows = [[name, *(effect(network, fit, name) for _, fit in part)] for name in network.treatments[1:]]
-            rows.append(["tau", *(summary(fit.tau) for _, fit in part)])
-            rows.append(
-                ["Best treatment", *(f"{fit.best}, P(best) {percent(fit.p_best[fit.best])}" for _, fit in part)]
-            )
-            header = ["Treatment", *(name + " [unreliable]" * (not fit.reliable) for name, fit in part)]
-            caption = f"Scenarios under {MODELS[model].label}: {network.measure} (95% interval)"
-            blocks.append(Table(caption + " (continued)" * bool(start), header, rows, direction(network)))
-    for case in analysis.scenarios:
-        blocks += [
-            Text(f"{case.name}: {r.label} gave no result. {r.reason}", "warning")
-            for r in case.results
-            if isinstance(r, Failure)
-        ]
-    definitions = {scenario.name: scenario.changes() for scenario in analysis.plan.scenarios}
+    if not analysis.scenarios:
+        return []
+    changes = {scenario.name: scenario.changes() for scenario in analysis.plan.scenarios}
     described = [
-        f"{case.name}: {' '.join([*definitions[case.name], *case.notes]) or 'no change.'}"
-        for case in analysis.scenarios
+        f"{case.name}: {' '.join([*changes[case.name], *case.notes]) or 'no change.'}" for case in analysis.scenarios
     ]
-    return [Section("Scenarios", [Bullets(described), *blocks])] if analysis.scenarios else []
+    blocks: list[Block] = [Bullets(described)]
+    for model in sorted(MODELS.values(), key=lambda model: not model.adjusts(model.headline)):
+        blocks += _scenario_tables(analysis, model)
+    for case in analysis.scenarios:
+        failures = [result for result in case.results if isinstance(result, Failure)]
+        blocks += [
+            Text(f"{case.name}: {failed.label} gave no result. {failed.reason}", "warning") for failed in failures
+        ]
+    return [Section("Scenarios", blocks)]
+
+
+def _scenario_tables(analysis: Analysis, model: Model) -> list[Table]:
+    """A scenario that leaves the model's result as it was needs no column."""
+    network = analysis.plan.network
+    main = analysis.get(model.name, model.headline)
+    columns = [
+        (case.name, fit)
+        for case in analysis.scenarios
+        for fit in case.results
+        if isinstance(fit, Fit) and fit.model == model.name and not (main and fit.pairs == main.pairs)
+    ]
+    if columns and main:
+        columns.insert(0, ("Main analysis", main))
+    caption = f"Scenarios under {model.label}: {network.measure} (95% interval)"
+    tables = []
+    for start in range(0, len(columns), 4):
+        part = columns[start : start + 4]
+        header = ["Treatment", *(name if fit.reliable else f"{name} [unreliable]" for name, fit in part)]
+        rows = [[name, *(effect(network, fit, name) for _, fit in part)] for name in network.treatments[1:]]
+        rows.append(["tau", *(summary(fit.tau) for _, fit in part)])
+        rows.append(["Best treatment", *(f"{fit.best}, P(best) {percent(fit.p_best[fit.best])}" for _, fit in part)])
+        tables.append(Table(_continued(caption, start), header, rows, direction(network)))
+    return tables

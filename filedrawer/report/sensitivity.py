@@ -1,37 +1,47 @@
 """The report's account of what the adjustment rests on, and of what would overturn the result."""
 
-from filedrawer.analysing.plan import Analysis
+from filedrawer.analysing.analysis import Analysis
 from filedrawer.checks.influence import implied_missing
 from filedrawer.checks.tipping import MOST_STUDIES
 from filedrawer.engines.effect_priors import fixed_prior
+from filedrawer.engines.estimates import Estimate
 from filedrawer.engines.rows import Rows
 from filedrawer.errors import InputError
 from filedrawer.measures import short
-from filedrawer.models.frequentist import normal_estimate
-from filedrawer.panel.part_a import design_percentiles
+from filedrawer.models.registry import MISSING_STUDIES, MODELS, STANDARD
 from filedrawer.panel.priorset import Normal
-from filedrawer.report.blocks import Block, Section, Table, Text, percent
+from filedrawer.report.blocks import Block, Section, Text, percent, section
 from filedrawer.report.results import summary
+from filedrawer.tables import Table
 
 _MOST_EXPERT_ROWS = 60
 
 
 def panel_weight(analysis: Analysis) -> list[Block]:
-    network, priors, before = analysis.plan.network, analysis.plan.priors, analysis.get("standard")
+    network = analysis.plan.network
+    priors = analysis.plan.priors
+    before = analysis.get(STANDARD.name)
     fits = [fit for fit in analysis.fits if fit.panel_share]
     if not priors or not fits:
         return []
     rows = []
     for name in network.treatments[1:]:
-        used = [priors.grid_for(name) if fit.model == "missing-studies" else priors.conflated_for(name) for fit in fits]
+        used = [MODELS[fit.model].prior_on(name, priors) for fit in fits]
         for entry in dict.fromkeys(filter(None, used)):
             prior = fixed_prior(priors, entry)
-            shown = normal_estimate(prior.mean, prior.sd**2).show(network.measure, network.decimals)
+            shown = Estimate.normal(prior.mean, prior.sd**2).show(network.measure, network.decimals)
             shares = [
-                percent(fit.panel_share[name]) if own == entry else "–" for fit, own in zip(fits, used, strict=True)
+                percent(fit.panel_share.get(name, 0)) if own == entry else "–"
+                for fit, own in zip(fits, used, strict=True)
             ]
             rows.append(
-                [name + " (typed)" * isinstance(entry, Normal), shown, short(prior.mean), short(prior.sd), *shares]
+                [
+                    f"{name} (typed)" if isinstance(entry, Normal) else name,
+                    shown,
+                    short(prior.mean),
+                    short(prior.sd),
+                    *shares,
+                ]
             )
     header = [
         "Treatment",
@@ -56,27 +66,16 @@ def panel_weight(analysis: Analysis) -> list[Block]:
     return blocks
 
 
-def design_table(analysis: Analysis) -> list[Block]:
-    """Bryant's Table 2."""
-    network, priors = analysis.plan.network, analysis.plan.priors
-    if not priors or not any(fit.model.startswith("copas") for fit in analysis.fits):
-        return []
-    designs = sorted({study.arms for study in network.studies if network.directed(study)})
-    entries = [design_percentiles(priors.percentiles, design[1:]) for design in designs]
-    table = Table(
-        "Chance of publication in per cent: percentiles 0, 25, 50, 75 and 100",
-        ["Design", "Small study", "Large study"],
-        [
-            [" v ".join(d), *(", ".join(f"{p:g}" for p in ps) for ps in (e.small, e.large))]
-            for d, e in zip(designs, entries, strict=True)
-        ],
-        "A design takes the lowest value among its treatments, other than its first.",
-    )
-    return [Section("Part A, design by design", [table], folded=True)]
+def workings(analysis: Analysis) -> list[Block]:
+    tables: dict[str, Table] = {}
+    for name in dict.fromkeys(fit.model for fit in analysis.fits):
+        tables |= MODELS[name].workings(analysis.plan.network, analysis.plan.priors)
+    return [Section(title, [table], folded=True) for title, table in tables.items()]
 
 
 def implied_counts(analysis: Analysis) -> list[Block]:
-    network, priors = analysis.plan.network, analysis.plan.priors
+    network = analysis.plan.network
+    priors = analysis.plan.priors
     if not priors or not priors.percentiles:
         return []
     try:
@@ -105,7 +104,8 @@ def implied_counts(analysis: Analysis) -> list[Block]:
 def tipping(analysis: Analysis) -> list[Block]:
     if not analysis.tipping:
         return []
-    network, priors = analysis.plan.network, analysis.plan.priors
+    network = analysis.plan.network
+    priors = analysis.plan.priors
 
     def needed(missing: int | None, typed: int | None) -> str:
         return "{} [{}]".format(*(count or f">{MOST_STUDIES}" for count in (missing, typed)))
@@ -147,11 +147,13 @@ def tipping(analysis: Analysis) -> list[Block]:
 
 
 def experts(analysis: Analysis) -> list[Block]:
-    network, influences = analysis.plan.network, analysis.influences
-    whole = analysis.get("missing-studies")
+    network = analysis.plan.network
+    influences = analysis.influences
+    whole = analysis.get(MISSING_STUDIES.name)
     if not influences or not whole:
         return []
-    rows, tables = [], []
+    rows = []
+    tables = []
     for name in influences[0].alone:
         row = [name, whole.effects[name].show(network.measure, network.decimals)]
         for kind in ("alone", "without"):
@@ -174,4 +176,4 @@ def experts(analysis: Analysis) -> list[Block]:
         "A result differs if it reaches another conclusion than the whole panel's about no effect. The file "
         "experts.csv has every result.",
     )
-    return [table, *[Section("Expert by expert", tables, folded=True)] * bool(tables)]
+    return [table, *section("Expert by expert", *tables, folded=True)]

@@ -3,23 +3,28 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from filedrawer.analysing.plan import Analysis
-from filedrawer.analysing.verdict import Verdict
+from filedrawer.analysing.analysis import Analysis
+from filedrawer.analysing.verdict import Weighing
 from filedrawer.report import answer, checks, results
-from filedrawer.report.blocks import About, Block, Bullets, Section, Table, Text
+from filedrawer.report.about import About
+from filedrawer.report.blocks import Block, Bullets, Section, Text
+from filedrawer.tables import Table
 
 _WIDTH = 110
 
 
 def terminal(analysis: Analysis, about: About) -> str:
-    network, verdict = analysis.plan.network, Verdict(analysis)
+    network = analysis.plan.network
+    weighing = Weighing(analysis)
     blocks: list[Block] = [Section(fit.label, results.one_fit(network, fit)[1:]) for fit in analysis.fits]
-    blocks += [results.model_table(analysis.fits)] * bool(analysis.fits) + results.scenarios(analysis)
+    if analysis.fits:
+        blocks.append(results.model_table(analysis.fits))
+    blocks += results.scenarios(analysis)
     if analysis.checks:
         blocks += checks.heterogeneity(analysis.checks)
-    blocks += answer.warnings(verdict)
-    if verdict.unadjusted:
-        blocks.append(Section("The answer", answer.answer(verdict, about)))
+    blocks += answer.warnings(analysis)
+    if weighing.unadjusted:
+        blocks.append(Section("The answer", answer.answer(weighing, about)))
     return "\n".join(_lines(blocks))
 
 
@@ -37,7 +42,8 @@ def _lines(blocks: Sequence[Block], title: str = "") -> Iterator[str]:
                     textwrap.fill(item, _WIDTH, initial_indent="- ", subsequent_indent="  ") for item in block.items
                 )
             case Table():
-                yield from [block.caption] * (block.caption != title)
+                if block.caption != title:
+                    yield block.caption
                 widths = [max(map(len, column)) for column in zip(block.header, *block.rows, strict=True)]
                 yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (block.header, *block.rows))
                 yield textwrap.fill(block.note, _WIDTH)

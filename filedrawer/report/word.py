@@ -14,7 +14,8 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Mm, Pt
 
 from filedrawer.plotting import WIDTH
-from filedrawer.report.blocks import Block, Bullets, Section, Table, Text
+from filedrawer.report.blocks import Block, Bullets, Section, Text
+from filedrawer.tables import Table
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _STYLES = {"lead": "Lead", "warning": "Warning", "note": "Note", "code": "Code"}
@@ -29,11 +30,15 @@ def _clean(text: str) -> str:
 def word(title: str, blocks: Sequence[Block], pngs: Mapping[str, bytes]) -> bytes:
     document = docx.Document()
     properties = document.core_properties
-    properties.title, properties.author, properties.comments = _clean(title), "", ""
+    properties.title = _clean(title)
+    properties.author = ""
+    properties.comments = ""
     page = document.sections[0]
-    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.page_width = Mm(210)
+    page.page_height = Mm(297)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
-    document.styles["Normal"].font.name, document.styles["Normal"].font.size = "Arial", Pt(10)
+    document.styles["Normal"].font.name = "Arial"
+    document.styles["Normal"].font.size = Pt(10)
     for name, size, bold in (
         ("Lead", 13, True),
         ("Warning", 10.5, True),
@@ -42,11 +47,15 @@ def word(title: str, blocks: Sequence[Block], pngs: Mapping[str, bytes]) -> byte
         ("Cell", 8, False),
     ):
         style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-        style.base_style, style.font.size, style.font.bold = document.styles["Normal"], Pt(size), bold
+        style.base_style = document.styles["Normal"]
+        style.font.size = Pt(size)
+        style.font.bold = bold
     document.styles["Code"].font.name = "Courier New"
     document.styles["Note"].paragraph_format.space_before = Pt(3)
     cell = document.styles["Cell"].paragraph_format
-    cell.space_before, cell.space_after, cell.line_spacing = Pt(1.5), Pt(1.5), 1
+    cell.space_before = Pt(1.5)
+    cell.space_after = Pt(1.5)
+    cell.line_spacing = 1
     document.add_heading(_clean(title), 0)
     _add(document, blocks, pngs, 1)
     file = io.BytesIO()
@@ -89,15 +98,16 @@ def _table(document: Document, block: Table) -> None:
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width / 20)
     for i, row in enumerate([block.header, *block.rows]):
-        keep = "<w:keepNext/>" * (
-            i < 2 or (len(block.rows) <= _KEPT_TOGETHER and (i < len(block.rows) or bool(block.note)))
-        )
-        shade, bold = '<w:shd w:val="clear" w:fill="EDEDED"/>' * (i == 0), "<w:rPr><w:b/></w:rPr>" * (i == 0)
+        is_header = i == 0
+        more_follows = i < len(block.rows) or bool(block.note)
+        keep = "<w:keepNext/>" if i < 2 or (len(block.rows) <= _KEPT_TOGETHER and more_follows) else ""
+        shade = '<w:shd w:val="clear" w:fill="EDEDED"/>' if is_header else ""
+        bold = "<w:rPr><w:b/></w:rPr>" if is_header else ""
         cells = [
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{shade}</w:tcPr><w:p><w:pPr><w:pStyle w:val="Cell"/>'
             f"{keep}</w:pPr><w:r>{bold}<w:t>{escape(_clean(text))}</w:t></w:r></w:p></w:tc>"
             for text, width in zip(row, widths, strict=True)
         ]
-        marks = "<w:cantSplit/>" + "<w:tblHeader/>" * (i == 0)
+        marks = "<w:cantSplit/><w:tblHeader/>" if is_header else "<w:cantSplit/>"
         table._tbl.append(parse_xml(f"<w:tr {nsdecls('w')}><w:trPr>{marks}</w:trPr>{''.join(cells)}</w:tr>"))
     document.add_paragraph(_clean(block.note), "Note")

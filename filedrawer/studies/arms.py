@@ -7,8 +7,8 @@ import numpy as np
 
 from filedrawer.errors import InputError
 from filedrawer.measures import Array, Measure
-from filedrawer.studies.network import Study
 from filedrawer.studies.records import Record, place
+from filedrawer.studies.study import Study
 
 type Notes = dict[str, list[str]]
 """The studies to which each assumption applies."""
@@ -37,7 +37,8 @@ def from_counts(records: Sequence[Record], measure: Measure, notes: Notes) -> St
         return None
     if not events.all() or not others.all():
         notes["Added 0.5 to every cell, because one was zero"].append(records[0].study)
-        events, others = events + 0.5, others + 0.5
+        events = events + 0.5
+        others = others + 0.5
     if measure is Measure.OR:
         return _study(records, np.log(events / others), 1 / events + 1 / others)
     return _study(records, np.log(events / (events + others)), 1 / events - 1 / (events + others))

@@ -20,13 +20,11 @@ def layouts_for(measure: Measure) -> dict[str, str]:
 
 def blank_sheet(layout: str, reference: str, others: Sequence[str]) -> bytes:
     """A study for each treatment, with the names filled in and the numbers left empty."""
-    columns, rows = _COLUMNS[layout], []
+    header = ["study", "treatment", *_COLUMNS[layout]]
+    rows = []
     for i, name in enumerate(others, 1):
-        rows += (
-            [[f"Study {i}", name, reference]]
-            if "comparator" in columns
-            else [[f"Study {i}", reference], [f"Study {i}", name]]
-        )
-    return write_csv(
-        [["study", "treatment", *columns], *([*row, *[""] * (len(columns) + 2 - len(row))] for row in rows)]
-    )
+        if "comparator" in header:
+            rows.append([f"Study {i}", name, reference])
+        else:
+            rows += [[f"Study {i}", reference], [f"Study {i}", name]]
+    return write_csv([header, *(row + [""] * (len(header) - len(row)) for row in rows)])

@@ -12,8 +12,9 @@ from filedrawer.errors import InputError
 from filedrawer.measures import Z95, Array, Measure, short
 from filedrawer.names import listed
 from filedrawer.studies.arms import Notes
-from filedrawer.studies.network import Study, connected_parts
+from filedrawer.studies.network import connected_parts
 from filedrawer.studies.records import Record, place
+from filedrawer.studies.study import Study
 
 _OFF_CENTRE = 0.2
 """How far, as a share of the interval's half width and beyond rounding, an estimate may lie from its centre."""
@@ -46,7 +47,8 @@ def from_contrasts(records: Sequence[Record], measure: Measure, notes: Notes) ->
 
 
 def from_intervals(records: Sequence[Record], measure: Measure, notes: Notes) -> Study:
-    pairs, problems = [], list[str]()
+    pairs = []
+    problems = list[str]()
     for record in records:
         try:
             pairs.append(_interval(record, measure))
@@ -120,7 +122,7 @@ def _assemble(pairs: Sequence[Pair], notes: Notes) -> Study:
         raise InputError(f"{place(records)}: a treatment is compared with itself. Correct one of the names.")
     if len(pairs) == 1:
         return Study(name, (records[0].comparator, records[0].treatment), (pairs[0].effect,), ((pairs[0].variance,),))
-    if len(by_arms) < len(pairs) or len(connected_parts(by_arms)) > 1:
+    if len(by_arms) < len(pairs) or len(connected_parts(map(list, by_arms))) > 1:
         raise InputError(
             f"{place(records)}: the study's name is repeated, but these are not the different comparisons of one "
             "study. Delete a duplicate row, or give separate studies separate names."
@@ -146,14 +148,17 @@ def _assemble(pairs: Sequence[Pair], notes: Notes) -> Study:
         n, n_i, n_j = (sizes.get(arm) for arm in (hub, others[i], others[j]))
         scale = math.sqrt(spokes[i].variance * spokes[j].variance)
         if shared:
-            source, value = "taken from the shared arm's SE", shared
+            source = "taken from the shared arm's SE"
+            value = shared
         elif third:
             source = "taken from the third comparison"
             value = (spokes[i].variance + spokes[j].variance - third.variance) / 2
         elif n and n_i and n_j:
-            source, value = "taken from the arms' sizes", scale * math.sqrt(n_i / (n + n_i) * n_j / (n + n_j))
+            source = "taken from the arms' sizes"
+            value = scale * math.sqrt(n_i / (n + n_i) * n_j / (n + n_j))
         else:
-            source, value = "assumed to be 0.5, because the shared arm's SE is not given", scale / 2
+            source = "assumed to be 0.5, because the shared arm's SE is not given"
+            value = scale / 2
         covariance[i, j] = covariance[j, i] = value
         notes[f"Several arms, with the correlation between comparisons {source}"].append(name)
     effects = _reconcile(pairs, others, spokes, notes)

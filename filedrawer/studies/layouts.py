@@ -9,6 +9,7 @@ from msgspec import Struct
 from filedrawer.errors import InputError
 from filedrawer.measures import Measure
 from filedrawer.names import listed
+from filedrawer.studies.study import Given
 
 ROLES = {
     "study": "Study name",
@@ -40,6 +41,7 @@ class Shape:
     needs: tuple[str, ...]
     may_have: tuple[str, ...] = ()
     measures: tuple[Measure, ...] = tuple(Measure)
+    given: Given = "contrasts"
 
 
 _SHARED = ("comparator_se", "n", "comparator_n")
@@ -55,9 +57,15 @@ SHAPES = {
         ("effect", "se"),
         ("comparator_variance", "n"),
     ),
-    "counts": Shape("A row per arm: events and people", ("events", "n"), measures=(Measure.OR, Measure.RR)),
-    "means": Shape("A row per arm: mean, SD and people", ("mean", "sd", "n"), measures=(Measure.MD, Measure.SMD)),
-    "mean-ses": Shape("A row per arm: mean and its standard error", ("mean", "se"), measures=(Measure.MD,)),
+    "counts": Shape(
+        "A row per arm: events and people", ("events", "n"), measures=(Measure.OR, Measure.RR), given="counts"
+    ),
+    "means": Shape(
+        "A row per arm: mean, SD and people", ("mean", "sd", "n"), measures=(Measure.MD, Measure.SMD), given="means"
+    ),
+    "mean-ses": Shape(
+        "A row per arm: mean and its standard error", ("mean", "se"), measures=(Measure.MD,), given="means"
+    ),
 }
 
 # Column names are compared without case, spaces or punctuation: "std.err" is "stderr".
@@ -123,13 +131,14 @@ _KNOWN = {name for names in (USUAL_NAMES, *(x.names for x in LAYOUTS)) for v in 
 
 
 class Mapping(Struct, frozen=True, forbid_unknown_fields=True):
-    """What the reader is told, where the file alone does not say."""
+    """What the reader is told, where the file alone does not say. The command's options have the same names."""
 
     layout: str = ""
     """A key of SHAPES."""
     columns: dict[str, str] = {}
     """A column's name by role. For numbered columns, the name without its number."""
     rename: dict[str, str] = {}
+    """A treatment's new name, by its name in the file."""
     worksheet: str = ""
     logs: bool = False
     """The effects really are logs, though they look like ratios."""
@@ -177,7 +186,8 @@ def match_layout(header: Sequence[str], mapping: Mapping, measure: Measure) -> M
         raise UnclearColumns(
             f"The columns fit more than one layout: {listed(m.layout.name for m in found)}. Say which."
         )
-    match, shape = found[0], SHAPES[found[0].layout.shape]
+    match = found[0]
+    shape = SHAPES[found[0].layout.shape]
     if measure not in shape.measures:
         raise InputError(
             f"The file holds {match.layout.name}, which give {listed(shape.measures, 'or')}, not {measure}. "

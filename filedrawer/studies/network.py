@@ -11,72 +11,14 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from filedrawer import limits
 from filedrawer.errors import InputError
-from filedrawer.measures import Array, Better, Measure
-from filedrawer.names import fold, listed
-
-
-class Study(Struct, frozen=True):
-    name: str
-    arms: tuple[str, ...]
-    """The baseline comes first."""
-    effects: tuple[float, ...]
-    """Each later arm against the baseline."""
-    covariance: tuple[tuple[float, ...], ...]
-
-    def __post_init__(self) -> None:
-        m = len(self.arms) - 1
-        limits.refuse_over(m + 1, limits.ARMS, f"arms in {self.name}")
-        shape = [len(self.effects), *map(len, self.covariance)]
-        if m < 1 or len(set(self.arms)) <= m or shape != [m] * (m + 1):
-            raise InputError(f"{self.name}: a study needs two or more different arms, and an effect for all but one.")
-        values = (
-            [self.covariance[0][0]] if m == 1 else np.linalg.eigvalsh(np.nan_to_num(self.covariance, nan=1e30)).tolist()
-        )
-        if not values[0] > 1e-9 * values[-1]:
-            raise InputError(
-                f"{self.name}: these standard errors cannot all be true (their covariance is not positive definite). "
-                "The shared arm's own SE must be smaller than the SE of each comparison with it."
-            )
-        if not (values[0] >= 1e-24 and values[-1] <= 1e24 and all(abs(y) <= limits.MAGNITUDE for y in self.effects)):
-            raise InputError(f"{self.name}: an effect or standard error is too large or too small to be real.")
-
-    @classmethod
-    def of(cls, name: str, arms: Iterable[str], effects: Array, covariance: Array) -> Self:
-        return cls(name, tuple(arms), tuple(effects.tolist()), tuple(map(tuple, covariance.tolist())))
-
-    @property
-    def ses(self) -> tuple[float, ...]:
-        return tuple(row[i] ** 0.5 for i, row in enumerate(self.covariance))
-
-    def _contrasts(self, arms: Sequence[str]) -> tuple[Array, Array]:
-        picks = np.array([[arm == own for own in self.arms[1:]] for arm in arms], dtype=float)
-        change = picks[1:] - picks[0]
-        return change @ self.effects, change @ self.covariance @ change.T
-
-    def reordered(self, arms: Sequence[str]) -> Self:
-        """The same study against another baseline, `arms[0]`."""
-        return self if tuple(arms) == self.arms else self.of(self.name, arms, *self._contrasts(arms))
-
-    def contrast(self, treatment: str, comparator: str) -> tuple[float, float]:
-        """The effect and its variance."""
-        effect, variance = self._contrasts([comparator, treatment])
-        return effect.item(), variance.item()
-
-    def merged(self, source: str, target: str) -> Self | None:
-        """With `source` counted as `target`. Two such arms are pooled by GLS; None if only one arm is left."""
-        names = [target if arm == source else arm for arm in self.arms]
-        arms = list(dict.fromkeys(names))
-        if len(arms) == len(names):
-            return replace(self, arms=tuple(names))
-        if len(arms) == 1:
-            return None
-        design = np.array([[name == arm for arm in arms[1:]] for name in names[1:]], dtype=float)
-        weighted = np.linalg.solve(self.covariance, design)
-        covariance = np.linalg.inv(design.T @ weighted)
-        return self.of(self.name, arms, covariance @ weighted.T @ self.effects, covariance)
+from filedrawer.measures import Better, Measure
+from filedrawer.names import counted, fold, listed
+from filedrawer.studies.study import Study
 
 
 class Network(Struct, frozen=True, kw_only=True, dict=True):
@@ -94,6 +36,8 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
     def __post_init__(self) -> None:
         force_setattr(self, "measure", Measure(self.measure))
         force_setattr(self, "better", Better(self.better))
+        if not all(isinstance(study, Study) for study in self.studies):
+            raise InputError("A network's studies are Study values. To read a file or a DataFrame, use read_studies.")
         self._check()
         position = {name: i for i, name in enumerate(self.treatments)}
         studies = [study.reordered(sorted(study.arms, key=position.__getitem__)) for study in self.studies]
@@ -151,9 +95,7 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def decimals(self) -> int:
         """How many decimal places to show."""
-        if self.measure is not Measure.MD:
-            return 2
-        return int(np.clip(1 - np.floor(np.log10(min(study.ses[0] for study in self.studies) / 2)), 0, 12))
+        return self.measure.decimals(min(study.ses[0] for study in self.studies) / 2)
 
     @property
     def simulated(self) -> bool:
@@ -161,7 +103,15 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self.studies)).hexdigest()
+        """The SHA-256 of all that the models use of the studies."""
+        used = [
+            {key: getattr(study, key) for key in ("name", "arms", "effects", "covariance")} for study in self.studies
+        ]
+        return hashlib.sha256(msgspec.json.encode(used)).hexdigest()
+
+    def __repr__(self) -> str:
+        studies = counted(len(self.studies), "study", "studies")
+        return f"{studies} of {len(self.treatments)} treatments: {self.measure} against {self.reference}"
 
     def directed(self, study: Study) -> bool:
         """Whether bias has a direction in this study: it has the reference, or the treatments are ordered."""
@@ -182,7 +132,8 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
 
     def merged(self, source: str, target: str) -> Self:
         """With every arm of `source` counted as `target`."""
-        source, target = self.find(source), self.find(target)
+        source = self.find(source)
+        target = self.find(target)
         if source in (target, self.reference):
             raise InputError(f"{source} cannot be merged into {target}. Choose two treatments, and keep the reference.")
         results = [(study, study.merged(source, target)) for study in self.studies]
@@ -194,14 +145,12 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
         return replace(self, studies=tuple(new for _, new in results if new), notes=(*self.notes, *notes))
 
 
-def connected_parts(groups: Iterable[Iterable[str]]) -> list[list[str]]:
+def connected_parts(groups: Iterable[Sequence[str]]) -> list[list[str]]:
     """The sets of treatments that chains of these groups join."""
-    part_of: dict[str, set[str]] = {}
-    for group in groups:
-        parts = [part_of.setdefault(name, {name}) for name in group]
-        largest = max(parts, key=len)
-        for part in parts:
-            if part is not largest:
-                largest |= part
-                part_of.update(dict.fromkeys(part, largest))
-    return sorted(sorted(part) for part in {id(part): part for part in part_of.values()}.values())
+    links = [(group[0], name) for group in groups for name in group]
+    names = sorted({name for _, name in links})
+    index = {name: i for i, name in enumerate(names)}
+    ends = np.array([(index[first], index[second]) for first, second in links], dtype=int).reshape(-1, 2).T
+    graph = sparse.coo_array((np.ones(len(links)), tuple(ends)), shape=(len(names), len(names)))
+    count, part = connected_components(graph, directed=False)
+    return sorted([name for name in names if part[index[name]] == number] for number in range(count))

@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+
+from msgspec.structs import replace
 
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.measures import Better, Measure
 from filedrawer.names import fold, listed, tidy
-from filedrawer.sheets import Sheet, read_file, read_sheet
+from filedrawer.sheets import Sheet, read_sheet
 from filedrawer.studies import arms, contrasts
-from filedrawer.studies.layouts import SHAPES, Mapping, Match, UnclearColumns, is_known, key, match_layout
-from filedrawer.studies.network import Network, Study
-from filedrawer.studies.records import Record, place, read_records
+from filedrawer.studies.layouts import SHAPES, Mapping, Match, Shape, UnclearColumns, is_known, key, match_layout
+from filedrawer.studies.network import Network
+from filedrawer.studies.records import Record, other_columns, place, read_records
+from filedrawer.studies.study import Arm, Study
 
 _BUILDERS: dict[str, Callable[[Sequence[Record], Measure, arms.Notes], Study | None]] = {
     "contrasts": contrasts.from_contrasts,
@@ -49,8 +51,8 @@ class Reading:
         )
 
 
-def read_studies(
-    source: str | Path | bytes,
+def read_network(
+    data: bytes,
     *,
     measure: Measure | str,
     better: Better | str,
@@ -58,10 +60,11 @@ def read_studies(
     order: Sequence[str] = (),
     mapping: Mapping | None = None,
 ) -> Network:
-    """Read a CSV, TSV or XLSX file, given its path or its bytes. Raises InputError with every problem found."""
+    """From the bytes of a CSV, TSV or XLSX file. Raises InputError with every problem found."""
     mapping = mapping or Mapping()
-    reference, order = tidy(reference), [tidy(name) for name in order]
-    sheet = open_sheet(source if isinstance(source, bytes) else read_file(source), mapping)
+    reference = tidy(reference)
+    order = [tidy(name) for name in order]
+    sheet = open_sheet(data, mapping)
     reading = interpret(sheet, measure=Measure(measure), mapping=mapping, spellings=[reference, *order])
     order = [reference if fold(name) == fold(reference) else name for name in order]
     network = reading.network(better=Better(better), reference=reference, order=order)
@@ -87,7 +90,10 @@ def interpret(sheet: Sheet, *, measure: Measure, mapping: Mapping, spellings: Se
 
     problems = [(record.row, problem) for record, problem in bad_cells]
     unreadable = {record.study for record, _ in bad_cells}
-    needs = [role for role in SHAPES[match.layout.shape].needs if role != "comparator"]
+    shape = SHAPES[match.layout.shape]
+    needs = [role for role in shape.needs if role != "comparator"]
+    cells = dict(sheet.rows)
+    others = other_columns(sheet, match)
     assumptions: arms.Notes = defaultdict(list)
     studies = []
     for name, group in groups.items():
@@ -97,7 +103,10 @@ def interpret(sheet: Sheet, *, measure: Measure, mapping: Mapping, spellings: Se
             continue
         try:
             _check_arms(group, match)
-            studies.append(_BUILDERS[match.layout.shape](group, measure, assumptions))
+            if study := _BUILDERS[match.layout.shape](group, measure, assumptions):
+                rows = [cells[number] for number in dict.fromkeys(record.row for record in group)]
+                columns = {heading: tuple(row[index] for row in rows) for heading, index in others.items()}
+                studies.append(replace(study, given=shape.given, arm_data=_arm_data(group, shape), columns=columns))
         except InputError as error:
             problems += [(group[0].row, problem) for problem in error.problems]
     if problems:
@@ -107,12 +116,22 @@ def interpret(sheet: Sheet, *, measure: Measure, mapping: Mapping, spellings: Se
 
     notes += _scale_notes(records, match, measure, confirmed=mapping.logs)
     notes += [f"{text}: {listed(dict.fromkeys(names))}." for text, names in assumptions.items()]
-    return Reading(measure, tuple(filter(None, studies)), (f"Layout: {match.layout.name}.", *sheet.notes, *notes))
+    return Reading(measure, tuple(studies), (f"Layout: {match.layout.name}.", *sheet.notes, *notes))
+
+
+def _arm_data(group: Sequence[Record], shape: Shape) -> tuple[Arm, ...]:
+    if shape.given != "contrasts":
+        return tuple(Arm(record.treatment, **{role: record[role] for role in shape.needs}) for record in group)
+    if "comparator" not in shape.needs:
+        return tuple(Arm(record.treatment, record["n"]) for record in group if "n" in record.values)
+    sizes = {record.comparator: record["comparator_n"] for record in group if "comparator_n" in record.values}
+    sizes |= {record.treatment: record["n"] for record in group if "n" in record.values}
+    return tuple(Arm(treatment, n) for treatment, n in sizes.items())
 
 
 def _check_arms(group: Sequence[Record], match: Match) -> None:
     paired = "comparator" in group[0].typed
-    limits.refuse_over(len(group), limits.ARMS ** (1 + paired), f"rows for {group[0].study}")
+    limits.refuse_over(len(group), limits.ARMS**2 if paired else limits.ARMS, f"rows for {group[0].study}")
     # Comparisons may be numbered one by one. Then a loop, or a shared arm's SE, shows that they are one study.
     arms = {arm for r in group for arm in (r.treatment, r.comparator)}
     linked = paired and (len(group) >= len(arms) or all("comparator_se" in r.values for r in group))

@@ -42,7 +42,7 @@ class Record:
 def place(records: Sequence[Record]) -> str:
     """For example "Rows 4 and 5 (Smith 2019)"."""
     rows = sorted({record.row for record in records})
-    return f"Row{'s' * (len(rows) > 1)} {listed(map(str, rows), most=10)} ({records[0].study})"
+    return f"{'Rows' if len(rows) > 1 else 'Row'} {listed(map(str, rows), most=10)} ({records[0].study})"
 
 
 def read_records(
@@ -55,8 +55,7 @@ def read_records(
     )
     problems = [(record, problem) for record in records for problem in _fill(record, notation)]
     notes = ["Read commas in numbers as decimal marks."] if "," in notation.marks else []
-    used = {index for arm in match.arms for index in arm.values()}
-    if ignored := [name for index, name in enumerate(sheet.header) if name and index not in used]:
+    if ignored := [sheet.header[index] for index in other_columns(sheet, match).values()]:
         notes.append(f"Did not use these columns: {listed(ignored, most=20)}.")
     # An id that differs on every arm numbers the rows, not the studies.
     if (
@@ -81,6 +80,16 @@ def read_records(
         record.treatment = treatments.get(rename.get(fold(record.treatment), record.treatment), "")
         record.comparator = treatments.get(rename.get(fold(record.comparator), record.comparator), "")
     return records, problems, notes
+
+
+def other_columns(sheet: Sheet, match: Match) -> dict[str, int]:
+    """The index of each column that has a heading and no role. A heading that recurs is told apart by its position."""
+    used = {index for arm in match.arms for index in arm.values()}
+    found: dict[str, int] = {}
+    for index, name in enumerate(sheet.header):
+        if name and index not in used:
+            found[f"{name} (column {index + 1})" if name in found else name] = index
+    return found
 
 
 def _split(number: int, cells: Sequence[str], header: Sequence[str], match: Match) -> Iterable[Record]:

@@ -1,5 +1,6 @@
 """The methodologist's desk."""
 
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,13 +15,15 @@ from elicitation.models import Expert, Survey
 from elicitation.surveys import open_next_round
 from filedrawer import plotting
 from filedrawer.measures import short
+from filedrawer.panel import desk_tables
+from filedrawer.panel.feedback import quartile_feedback
 from filedrawer.panel.flags import flag, priors_of
 from filedrawer.panel.part_b import NormalPrior
 from filedrawer.panel.priorset import Percentiles
-from filedrawer_web.fields import Form
+from filedrawer.tables import Table
+from filedrawer_web.forms import Form
 from filedrawer_web.pages import form_page, posted, serves_figures
-from priors import tables
-from priors.desk import Desk, quartile_feedback
+from priors.desk import Desk
 from priors.forms import DecisionForm, RulesForm
 from priors.models import Decision, Rules
 from reviews.access import team
@@ -51,12 +54,16 @@ def overview(request: HttpRequest, review: Review) -> HttpResponse:
             "desk": desk,
             "rounds": range(1, desk.survey.round + 1),
             "left_out": len(desk.everyone) - len(desk.members),
-            "percentiles": tables.percentile_table(desk.priors),
+            "percentiles": desk_tables.percentile_table(desk.priors),
             "unanswered": [q for q in desk.survey.questionnaire.questions if given and q.treatments not in given],
-            "beta": tables.beta_table(desk.priors, desk.panel),
-            "effects": tables.prior_table(desk.priors),
+            "beta": desk_tables.beta_table(desk.priors, desk.panel),
+            "effects": desk_tables.prior_table(desk.priors),
         }
     return render(request, "priors/overview.html", context)
+
+
+def _consequences(before: Desk, after: Desk) -> Table:
+    return desk_tables.consequences(before.survey.questionnaire.questions, before.panel, after.panel)
 
 
 def _question(desk: Desk, number: int) -> int:
@@ -68,20 +75,25 @@ def _question(desk: Desk, number: int) -> int:
 @team()
 def comparison(request: HttpRequest, review: Review, number: int) -> HttpResponse:
     desk = desk_of(request, review)
-    q, panel = _question(desk, number), desk.panel
-    question, small, large = desk.survey.questionnaire.questions[q], panel.percentiles(q, 0), panel.percentiles(q, -1)
+    q = _question(desk, number)
+    panel = desk.panel
+    question = desk.survey.questionnaire.questions[q]
+    small = panel.percentiles(q, 0)
+    large = panel.percentiles(q, -1)
     context: dict[str, Any] = {
         "title": question.title,
         "desk": desk,
         "question": question,
-        "sizes": tables.size_table(panel, q),
+        "sizes": desk_tables.size_table(panel, q),
     }
     if small and large:
-        context["scenarios"] = tables.scenario_table(Percentiles(None, small, large))
+        context["scenarios"] = desk_tables.scenario_table(Percentiles(None, small, large))
     context["answered"] = int((panel.answered[:, q] & (panel.weights > 0)).sum())
     if (grid := panel.grid(q, panel.mean_counts[q])).total > 1e-9:
-        prior, flags = tables.prior_of(panel, panel.mean_counts[q]), flag(panel)
-        own, without = priors_of(panel, panel.counts[:, q]), priors_of(panel, panel.counts_without[:, q])
+        prior = desk_tables.prior_of(panel, panel.mean_counts[q])
+        flags = flag(panel)
+        own = priors_of(panel, panel.counts[:, q])
+        without = priors_of(panel, panel.counts_without[:, q])
         moved = np.nan_to_num(
             np.abs(without[0] - prior.mean) / prior.sd + np.abs(np.log(without[1] / prior.sd)), nan=np.inf
         )
@@ -89,9 +101,9 @@ def comparison(request: HttpRequest, review: Review, number: int) -> HttpRespons
         page = Paginator(order, _PAGE).get_page(request.GET.get("page"))
         context |= {
             "grid": grid,
-            "heat": tables.heat_map(grid),
-            "working": tables.working_table(panel, q, grid),
-            "prior": f"{tables.interval(panel.measure, prior)}. On the {panel.measure.scale} scale its mean is "
+            "heat": desk_tables.heat_map(grid),
+            "working": desk_tables.working_table(panel, q, grid),
+            "prior": f"{desk_tables.interval(panel.measure, prior)}. On the {panel.measure.scale} scale its mean is "
             f"{short(prior.mean)} and its SD {short(prior.sd)} (variance {short(prior.sd**2)}, precision "
             f"{short(prior.sd**-2)})",
             "page": page,
@@ -99,7 +111,7 @@ def comparison(request: HttpRequest, review: Review, number: int) -> HttpRespons
                 (
                     desk.members[i],
                     f"{panel.totals[i, q]:g}",
-                    *(tables.interval(panel.measure, NormalPrior(mean[i], sd[i])) for mean, sd in (own, without)),
+                    *(desk_tables.interval(panel.measure, NormalPrior(mean[i], sd[i])) for mean, sd in (own, without)),
                     flags.of(i, q),
                 )
                 for i in page
@@ -111,17 +123,18 @@ def comparison(request: HttpRequest, review: Review, number: int) -> HttpRespons
 @team()
 @serves_figures
 def figure(request: HttpRequest, review: Review, name: str, number: int) -> HttpResponse:
-    from filedrawer.figures import desk as charts
+    from filedrawer.figures.panel import beta_fit, chances, own_priors
 
     desk = desk_of(request, review)
-    q, panel = _question(desk, number), desk.panel
+    q = _question(desk, number)
+    panel = desk.panel
     drawings = {
-        "chances": (partial(charts.chances, panel, q), panel.percentiles(q, 0)),
+        "chances": (partial(chances, panel, q), panel.percentiles(q, 0)),
         "beta": (
-            partial(charts.beta_fit, panel),
+            partial(beta_fit, panel),
             panel.percentiles(slice(None), 0) and panel.percentiles(slice(None), -1),
         ),
-        "priors": (partial(charts.own_priors, panel, q), panel.mean_counts[q].sum() > 1e-9),
+        "priors": (partial(own_priors, panel, q), panel.mean_counts[q].sum() > 1e-9),
     }
     if name not in drawings or not drawings[name][1]:
         raise Http404
@@ -145,19 +158,15 @@ def expert(request: HttpRequest, review: Review, code: str) -> HttpResponse:
     desk = desk_of(request, review)
     if not (member := next((member for member in desk.everyone if member.code == code), None)):
         raise Http404
-    form, effect = DecisionForm(initial={"weight": member.weight, "reason": member.reason}, **posted(request)), None
+    form = DecisionForm(initial={"weight": member.weight, "reason": member.reason}, **posted(request))
+    effect = None
     if form.is_valid():
         if "save" in request.POST:
             Decision.objects.update_or_create(expert_id=member.pk, defaults=form.cleaned_data)
             messages.success(request, f"Saved the weight of {Expert.called(code)}.")
             return redirect("experts", review.pk)
-        effect = tables.consequences(desk, desk.with_weight(member.pk, form.cleaned_data["weight"]))
-    questionnaire = desk.survey.questionnaire
-    answers = [
-        (page, lines)
-        for page in questionnaire.route(member.answers)
-        if (lines := questionnaire.summarise(page, member.answers))
-    ]
+        effect = _consequences(desk, desk.with_weight(member.pk, form.cleaned_data["weight"]))
+    answers = desk.survey.questionnaire.summaries(member.answers)
     flags = flag(desk.panel).of(desk.members.index(member)) if member in desk.members else []
     context = {"template": "priors/expert.html", "member": member, "answers": answers, "flags": flags, "effect": effect}
     return form_page(request, form, Expert.called(code), "Save", **context)
@@ -166,13 +175,14 @@ def expert(request: HttpRequest, review: Review, code: str) -> HttpResponse:
 @team(Role.EDITOR)
 def rules(request: HttpRequest, review: Review) -> HttpResponse:
     desk = desk_of(request, review)
-    form, effect = RulesForm(initial=vars(desk.rules), **posted(request)), None
+    form = RulesForm(instance=copy(desk.rules), **posted(request))
+    effect = None
     if form.is_valid():
         if "save" in request.POST:
             Rules.objects.update_or_create(survey=desk.survey, defaults=form.cleaned_data)
             messages.success(request, "The rules are saved.")
             return redirect("priors", review.pk)
-        effect = tables.consequences(desk, replace(desk, rules=Rules(**form.cleaned_data)))
+        effect = _consequences(desk, replace(desk, rules=form.instance))
     return form_page(request, form, "Rules for the whole panel", "Save", template="priors/rules.html", effect=effect)
 
 
@@ -181,7 +191,7 @@ def next_round(request: HttpRequest, review: Review, after: int) -> HttpResponse
     survey = get_object_or_404(Survey, review=review)
     if after != survey.round or not survey.locked:
         return redirect("survey", review.pk)
-    feedback = quartile_feedback(Desk.of(survey, after))
+    feedback = quartile_feedback(survey.questionnaire, Desk.of(survey, after).panel)
     if request.method == "POST":
         open_next_round(survey, after=after, feedback=feedback)
         messages.success(request, f"Round {after + 1} is open. Experts use the same links as before.")

@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from filedrawer.errors import InputError
-from filedrawer.panel.priorset import read_priors
+from filedrawer.panel import desk_tables
+from filedrawer.panel.priorset import priors_from_file
 from filedrawer_web.pages import download, errors_on, form_page, posted
-from priors import tables
 from priors.desk import freeze_panel, freeze_priors
 from priors.forms import ImportForm, TypedForm
 from priors.models import FrozenSet
@@ -34,7 +34,7 @@ def import_file(request: HttpRequest, review: Review) -> HttpResponse:
     form = ImportForm(**posted(request))
     if form.is_valid():
         with errors_on(form, "file"):
-            priors = read_priors(form.cleaned_data["file"].read())
+            priors = priors_from_file(form.cleaned_data["file"].read())
             frozen = freeze_priors(review, priors, source=FrozenSet.Source.FILE, by=request.user.get_username())
             return redirect("prior-set", review.pk, frozen.number)
     return form_page(request, form, "Import priors", "Import as a prior set")
@@ -54,7 +54,9 @@ def type_in(request: HttpRequest, review: Review) -> HttpResponse:
 @team()
 def detail(request: HttpRequest, review: Review, number: int) -> HttpResponse:
     frozen = get_object_or_404(review.prior_sets, number=number)
-    found = [make(frozen.priors) for make in (tables.percentile_table, tables.beta_table, tables.prior_table)]
+    found = [
+        make(frozen.priors) for make in (desk_tables.percentile_table, desk_tables.beta_table, desk_tables.prior_table)
+    ]
     context = {
         "title": f"Prior set {number}",
         "frozen": frozen,

@@ -13,12 +13,16 @@ import pytest
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from analysis import runs
+from analysis import runs, worker
 from analysis.models import Run
-from filedrawer.analysing import plan
+from filedrawer.analysing import steps
+from filedrawer.api import Network, Normal, Scenario
 from filedrawer.cli import main
+from filedrawer.models.base import Role
+from filedrawer.models.registry import MODELS
 from priors.desk import freeze_panel
 from tests import making
+from tests.reading import page_text, submit
 
 
 def silence(run, **fields):
@@ -47,23 +51,23 @@ def test_a_run_whose_worker_died_is_retried_once_and_then_fails(review):
 
 
 def test_a_worker_that_lost_its_run_writes_nothing_more_and_the_next_carries_on(review, monkeypatch):
-    run, check = making.run(review, work=False), plan.check
+    run, check = making.run(review, work=False), steps.check
     with monkeypatch.context() as patch:
-        patch.setattr(plan, "check", lambda fitter: silence(run) and check(fitter))
-        runs.work_on(run.pk)
-    assert list(run.pieces.values_list("step", flat=True)) == [0]
+        patch.setattr(steps, "check", lambda fitter: silence(run) and check(fitter))
+        worker.work_on(run.pk)
+    assert list(run.pieces.values_list("step", flat=True)) == ["standard"]
     for _ in range(2):
-        runs.work_on(run.pk)
+        worker.work_on(run.pk)
     run.refresh_from_db()
     assert (run.state, run.attempt, run.pieces.count()) == ("finished", 2, 3)
 
 
 def test_a_cancelled_run_keeps_what_had_finished(review, owner, monkeypatch):
-    run, check = making.run(review, work=False), plan.check
+    run, check = making.run(review, work=False), steps.check
     monkeypatch.setattr(
-        plan, "check", lambda fitter: owner.post(f"/reviews/{review.pk}/runs/1/cancel/") and check(fitter)
+        steps, "check", lambda fitter: owner.post(f"/reviews/{review.pk}/runs/1/cancel/") and check(fitter)
     )
-    runs.work_on(run.pk)
+    worker.work_on(run.pk)
     page = owner.get(f"/reviews/{review.pk}/runs/1/").text
     assert "was cancelled" in page and "Unadjusted" in page
 
@@ -73,10 +77,10 @@ def test_a_step_past_the_time_limit_fails_its_run_and_ends_its_worker(transactio
     run, ended, supervised = making.run(making.review(), work=False), threading.Event(), threading.Event()
     supervised.set()
     for name, value in {"BEAT": 0.3, "GRACE": 0.01, "supervised": supervised}.items():
-        monkeypatch.setattr(runs, name, value)
-    monkeypatch.setattr(runs.os, "_exit", lambda _: ended.set())
-    monkeypatch.setattr(runs, "_do_steps", lambda *_: ended.wait(30))
-    runs.work_on(run.pk)
+        monkeypatch.setattr(worker, name, value)
+    monkeypatch.setattr(worker.os, "_exit", lambda _: ended.set())
+    monkeypatch.setattr(worker, "_do_steps", lambda *_: ended.wait(30))
+    worker.work_on(run.pk)
     run.refresh_from_db()
     assert ended.is_set() and run.state == "failed" and "time limit" in run.message
 
@@ -90,14 +94,16 @@ def test_a_plan_that_cannot_run_is_refused_at_once(review, owner):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"prior_0": "typed", "mean_0": "-0.19", "spread_0": "0.04"}, "say whether that is an SD"),
-        ({"mean_0": "-0.19"}, "to use these numbers"),
+        ({"prior-0-prior": "typed", "prior-0-mean": "-0.19", "prior-0-spread": "0.04"}, "say whether that is an SD"),
+        ({"prior-0-mean": "-0.19"}, "to use these numbers"),
+        ({"merge-0-source": "A", "merge-0-target": "A"}, "Choose two different treatments"),
+        ({"prior-TOTAL_FORMS": "1"}, "out of date"),
         ({"exclude": [f"Simulated {i}" for i in range(1, 6)]}, "No study has the reference"),
     ],
 )
 def test_a_scenario_is_checked(review, owner, fields, message):
     making.data_set(review)
-    assert message in owner.post(f"/reviews/{review.pk}/scenarios/new/", {"name": "S", **fields}).text
+    assert message in submit(owner, f"/reviews/{review.pk}/scenarios/new/", {"name": "S", **fields}).text
     assert not review.scenarios.exists()
 
 
@@ -105,7 +111,7 @@ def test_a_file_with_problems_cannot_be_saved(review, owner):
     page = owner.post(
         f"/reviews/{review.pk}/studies/new/", {"pasted": making.STUDIES.replace("0.25", "0").replace("0.18", "x")}
     ).url
-    text = owner.post(page, {"save": ""}, follow=True).text
+    text = submit(owner, page, {"save": ""}, follow=True).text
     assert "Row 2 (Simulated 1)" in text and "Row 7 (Simulated 6)" in text
     assert review.data_sets.get().reading == ""
 
@@ -117,8 +123,8 @@ def test_the_pages_command_repeats_a_run_whose_names_were_mapped(review, owner, 
         base + "studies/new/", {"pasted": making.STUDIES.replace(",A,", ",a,").replace(",B,", ",Drug B,")}
     ).url
     for _ in range(2):
-        owner.post(page, {"name_0": "B", "save": ""})
-    owner.post(base + "scenarios/new/", {"name": "Lent", "prior_0": "vague", "prior_1": "of:A"})
+        submit(owner, page, {"rename-0-name": "B", "save": ""})
+    submit(owner, base + "scenarios/new/", {"name": "Lent", "prior-0-prior": "vague", "prior-1-prior": "of:A"})
     choices = {
         "data_set": page.split("/")[-2],
         "prior_set": 1,
@@ -127,7 +133,7 @@ def test_the_pages_command_repeats_a_run_whose_names_were_mapped(review, owner, 
         "seed": 3,
     }
     owner.post(base + "analysis/", choices)
-    runs.work_on(review.runs.get(number=2).pk)
+    worker.work_on(review.runs.get(number=2).pk)
 
     zipfile.ZipFile(io.BytesIO(owner.get(base + "runs/2/files/everything.zip").content)).extractall(tmp_path)
     command = html.unescape(re.search(r"<code>(filedrawer fit .*?)</code>", owner.get(base + "runs/2/").text)[1])
@@ -155,3 +161,55 @@ def test_names_stay_text_on_team_pages(owner):
     for page in ["", *pages.split(), f"studies/{run.data_set_id}/"]:
         text = owner.get(f"/reviews/{review.pk}/{page}").text
         assert "<script>x" not in text and "&lt;script&gt;x" in text, page
+
+
+def test_a_saved_scenario_comes_back_in_its_form(review, owner):
+    making.data_set(review)
+    typed = {"prior-0-prior": "typed", "prior-0-mean": "-0.19", "prior-0-spread": "0.04", "prior-0-kind": "variance"}
+    typed |= {"name": "S", "merge-0-source": "B", "merge-0-target": "A", "exclude": ["Simulated 1"]}
+    submit(owner, f"/reviews/{review.pk}/scenarios/new/", typed)
+    saved = review.scenarios.get()
+    assert saved.scenario == Scenario(
+        "S", normal=(Normal(("A",), -0.19, variance=0.04),), merge={"B": "A"}, exclude=("Simulated 1",)
+    )
+    page = owner.get(f"/reviews/{review.pk}/scenarios/{saved.pk}/").text
+    for shown in ('"typed" selected', '"variance" selected', 'value="-0.19"', '"B" selected', 'name="merge-1-source"'):
+        assert shown in page
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [({}, "risk of death"), ({"measure": "MD", "outcome": "distance walked", "units": "metres"}, "metres")],
+)
+def test_a_finished_run_is_the_same_after_the_settings_change(owner, fields, said):
+    review = making.review(**fields)
+    making.run(review)
+    addresses = [f"/reviews/{review.pk}/runs/1/files/{name}" for name in ("report.html", "results.json")]
+    before = [owner.get(address).content for address in addresses]
+    assert said in before[0].decode()
+
+    making.change_settings(owner, review)
+    assert [owner.get(address).content for address in addresses] == before
+    page = page_text(owner.get(f"/reviews/{review.pk}/runs/1/").text)
+    assert said in page and "remission" not in page and "feet" not in page
+
+
+def test_a_finished_run_is_the_same_after_the_rules_change(review, owner, monkeypatch):
+    making.whole_review(review)
+    address = f"/reviews/{review.pk}/runs/1/files/report.html"
+    before = owner.get(address).content
+    for model in MODELS.values():
+        monkeypatch.setattr(model, "role", Role.SECONDARY)
+        monkeypatch.setattr(model, "methods", lambda *_: "Another method.")
+    monkeypatch.setattr(Network, "digest", "another hash")
+    assert owner.get(address).content == before
+
+
+def test_a_run_names_its_models_and_keeps_them_if_the_defaults_change(review, monkeypatch):
+    monkeypatch.setattr(MODELS["logistic-selection"], "by_default", False)
+    run = making.run(review, models=(), work=False)
+    assert run.plan.models == ("standard", "frequentist", "regression")
+    monkeypatch.setattr(MODELS["frequentist"], "by_default", False)
+    worker.work_on(run.pk)
+    names = "standard frequentist regression-smallest-se regression-zero-se checks tipping"
+    assert list(run.pieces.order_by("pk").values_list("step", flat=True)) == names.split()

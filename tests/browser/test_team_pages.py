@@ -154,5 +154,5 @@ def test_bryants_seven_scenarios_can_be_built(team):
     assert set(results) >= set(TABLE_5)
     assert "<2 cm" not in results["SA 6"]["effects"]
     assert table(team, "Scenarios under Conflated prior (Part B)")["<1 cm"][2].startswith("1.81 (1.55 to 2.06")
-    jags = reference.expected(3)["effects"]["<1 cm"]
+    jags = reference.own_fits()[3]["effects"]["<1 cm"]
     assert results["SA 3"]["effects"]["<1 cm"]["mean"] == pytest.approx(jags["mean"], abs=0.1 * jags["sd"])

@@ -127,5 +127,5 @@ def test_473_trials_run_through_every_model(team, site):
     assert "failures" not in results
     assert len({fit["model"] for fit in results["results"]}) == 8
     assert all(fit["reliable"] for fit in results["results"])
-    jags = reference.expected(13)["effects"]["agomelatine"]
+    jags = next(row for row in reference.other_fits() if "cipriani" in row["studies"])["effects"]["agomelatine"]
     assert results["results"][0]["effects"]["agomelatine"]["mean"] == pytest.approx(jags["mean"], abs=0.1 * jags["sd"])

@@ -5,12 +5,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from elicitation import answer_sheets, invitations
+from elicitation import imported, invitations
 from elicitation.models import Invitation, Response, Survey
 from elicitation.surveys import open_next_round
 from filedrawer.errors import InputError
+from filedrawer.panel import answer_sheets
 from priors.desk import Desk
 from tests import making
+from tests.reading import submit
 
 EDITS = {
     "introduction": "Hello",
@@ -24,9 +26,13 @@ EDITS = {
 
 def test_editing_and_locking(owner, review):
     address = f"/reviews/{review.pk}/survey/edit/"
-    shared = {"group_0": "Shared question A", "group_1": "Shared question A", "part_b_1": "on"}
-    assert "not their logs" in owner.post(address, EDITS | shared | {"effects": "0; -0.2"}).text
-    owner.post(address, EDITS | shared)
+    shared = {
+        "treatment-0-group": "Shared question A",
+        "treatment-1-group": "Shared question A",
+        "treatment-1-part_b": "on",
+    }
+    assert "not their logs" in submit(owner, address, EDITS | shared | {"effects": "0; -0.2"}).text
+    submit(owner, address, EDITS | shared)
     survey = making.survey(review)
     assert (survey.sizes, survey.effects, survey.comparisons) == (
         [50, 1000],
@@ -34,7 +40,11 @@ def test_editing_and_locking(owner, review):
         [{"treatments": ["A", "B"], "part_b": True}],
     )
     owner.post(making.link(survey), {"agree": "on"})
-    owner.post(address, EDITS | {"introduction": "Changed", "sizes": "10; 20", "group_0": "own", "group_1": "own"})
+    submit(
+        owner,
+        address,
+        EDITS | {"introduction": "Changed", "sizes": "10; 20", "treatment-0-group": "own", "treatment-1-group": "own"},
+    )
     assert Survey.objects.values_list("introduction", "sizes", "comparisons").get() == (
         "Changed",
         survey.sizes,
@@ -126,14 +136,14 @@ def test_mail_whose_worker_died_is_shown_as_failed(survey):
 def read(survey, data):
     sheet = answer_sheets.open_sheet(data if isinstance(data, bytes) else data.encode())
     return answer_sheets.read_answers(
-        sheet, answer_sheets.guess_columns(sheet), survey.questionnaire, answer_sheets.earlier_answers(survey)
+        sheet, answer_sheets.guess_columns(sheet), survey.questionnaire, imported.earlier_answers(survey)
     )
 
 
 def test_downloaded_answers_import_unchanged_and_hold_no_free_text(survey):
     own = making.answers([0, 0.5, None, 55, 99.5, 100], 5)
     making.answered_link(survey, own=own | {"b1": {"total": 5, "reason": "I work at the only clinic in town"}})
-    data = answer_sheets.deidentified(survey)
+    data = imported.deidentified(survey)
     assert b"clinic" not in data and b"example.org" not in data
     assert list(read(survey, data).values()) == [own]
 
@@ -164,17 +174,17 @@ def test_a_bad_answer_is_named(survey, row, message):
 
 
 def test_a_file_cannot_be_imported_twice_in_a_round(survey):
-    answer_sheets.import_answers(survey, {"P1": making.answers()})
+    imported.import_answers(survey, {"P1": making.answers()})
     with pytest.raises(InputError, match="already imported"):
-        answer_sheets.import_answers(survey, {"P2": making.answers(), "p1": making.answers()})
+        imported.import_answers(survey, {"P2": making.answers(), "p1": making.answers()})
 
 
 def test_a_later_import_changes_only_what_it_gives_and_can_be_withdrawn(survey, owner, review):
-    answer_sheets.import_answers(survey, {"P1": making.answers()})
+    imported.import_answers(survey, {"P1": making.answers()})
     open_next_round(survey, after=1, feedback={})
     survey.refresh_from_db()
     rows = "p1,A,chance,100,,35\np1,A,chance,200,,don't know\np1,B,count,300,1,6"
-    answer_sheets.import_answers(survey, read(survey, f"expert,comparison,question,size,effect,answer\n{rows}"))
+    imported.import_answers(survey, read(survey, f"expert,comparison,question,size,effect,answer\n{rows}"))
     changed = {"a1": {"chances": [35, None, 50, 60, 70, 80]}, "g2": {"counts": making.grid({(2, 0): 6}), "total": 6}}
     assert Response.objects.get(round=2).answers == making.answers() | changed
     owner.post(f"/reviews/{review.pk}/survey/import/withdraw/", {"label": "P1"})

@@ -26,7 +26,15 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("filedrawer ")]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name)
+def run_as_a_users_script(python, code, folder):
+    """Users' files may have the same names as the site's apps."""
+    (folder / "analysis.py").write_text(f"{code}\nimport sys; assert 'django' not in sys.modules")
+    (folder / "priors.py").write_text("raise RuntimeError")
+    done = subprocess.run([python, "analysis.py"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.name)
 def test_commands_and_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(reference.EXAMPLE, tmp_path / "filedrawer" / "example")
     monkeypatch.chdir(tmp_path)
@@ -41,9 +49,7 @@ def test_commands_and_examples_run(page, tmp_path, monkeypatch):
             else:
                 assert site.run(*words)
     for code in blocks(page, "python"):
-        alone = f"{code}\nimport sys; assert 'django' not in sys.modules"
-        done = subprocess.run([sys.executable, "-c", alone], capture_output=True, text=True)
-        assert done.returncode == 0 and done.stdout, done.stderr
+        run_as_a_users_script(sys.executable, code, tmp_path)
 
 
 def test_links_between_pages_lead_somewhere():

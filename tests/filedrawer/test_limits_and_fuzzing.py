@@ -6,18 +6,20 @@ import resource
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elicitation import answer_sheets
-from filedrawer.api import InputError, PriorSet, fit, read_studies
+from filedrawer.api import InputError, PriorSet, analyse, read_studies
+from filedrawer.exports.tables import results_json
 from filedrawer.measures import Measure, Outcome
+from filedrawer.panel import answer_sheets
 from filedrawer.panel.questionnaire import Questionnaire
 from tests import reference
 from tests.filedrawer.studies.test_layouts import CELLS, workbook
+from tests.reading import whole_report
 
 ODD = [
     "",
@@ -79,26 +81,51 @@ def flipped(draw, data):
     return data[:at] + draw(st.binary(max_size=3)) + data[at + draw(st.integers(0, 40)) :]
 
 
-def finite_or_refused(data, measure):
-    with suppress(InputError):
-        json.dumps(fit(read_studies(data, measure=measure, better="lower", reference="P")).to_dict(), allow_nan=False)
+def outcomes(strategy, attempt, examples):
+    """How many inputs `attempt` took, and how many it refused with a message. Any other error fails the test."""
+    counts = Counter()
+
+    @settings(max_examples=examples)
+    @given(strategy)
+    def each(data):
+        try:
+            attempt(data)
+        except InputError as error:
+            assert error.problems and all(error.problems)
+            counts["refused"] += 1
+        else:
+            counts["taken"] += 1
+
+    each()
+    return counts["taken"], counts["refused"]
+
+
+def reported(network, priors=None, models=("frequentist",)):
+    analysis = analyse(network, priors, models=models)
+    assert (analysis.failures, analysis.omissions) == ([], [])
+    json.loads(results_json(analysis))
+    assert "The answer" in whole_report(analysis)
+
+
+def read(data, measure):
+    return read_studies(data, measure=measure, better="lower", reference="P")
 
 
 @pytest.mark.parametrize(
     ("measure", "table"), [(measure, table) for measure, tables in STUDIES.items() for table in tables]
 )
-@settings(max_examples=150)
-@given(data=st.data())
-def test_fuzzed_studies(measure, table, data):
-    finite_or_refused(data.draw(damaged(table)), measure)
+def test_fuzzed_studies(measure, table):
+    reported(read(table.replace("|", "\n").encode(), measure))
+    taken, refused = outcomes(damaged(table), lambda data: reported(read(data, measure)), 150)
+    assert taken >= 3 and refused >= 50
 
 
-@settings(max_examples=200)
-@given(st.binary(max_size=200) | flipped(workbook(Data=CELLS)))
-def test_fuzzed_bytes(data):
-    finite_or_refused(data, "HR")
-    with pytest.raises(InputError):
-        PriorSet.from_json(data)
+def test_fuzzed_bytes():
+    sound = workbook(Data=CELLS)
+    reported(read(sound, "HR"))
+    taken, refused = outcomes(st.binary(max_size=200) | flipped(sound), lambda data: reported(read(data, "HR")), 200)
+    assert taken >= 1 and refused >= 100
+    assert outcomes(st.binary(max_size=200), PriorSet.from_json, 100)[0] == 0
 
 
 QUESTIONNAIRE = Questionnaire.of(
@@ -113,13 +140,15 @@ QUESTIONNAIRE = Questionnaire.of(
 )
 
 
-@settings(max_examples=400)
-@given(damaged("expert,comparison,question,size,effect,answer|1,A,chance,100,,55|1,A,total,,,3|1,A,count,200,0.8,2"))
-def test_fuzzed_answers(data):
-    with suppress(InputError):
+def test_fuzzed_answers():
+    def summarise(data):
         sheet = answer_sheets.open_sheet(data)
-        for own in answer_sheets.read_answers(sheet, answer_sheets.guess_columns(sheet), QUESTIONNAIRE).values():
-            assert any(QUESTIONNAIRE.summarise(page, own) for page in QUESTIONNAIRE.pages)
+        found = answer_sheets.read_answers(sheet, answer_sheets.guess_columns(sheet), QUESTIONNAIRE)
+        assert found and all(map(QUESTIONNAIRE.summaries, found.values()))
+
+    table = "expert,comparison,question,size,effect,answer|1,A,chance,100,,55|1,A,total,,,3|1,A,count,200,0.8,2"
+    taken, refused = outcomes(damaged(table), summarise, 400)
+    assert taken >= 20 and refused >= 100
 
 
 @st.composite
@@ -135,13 +164,12 @@ def damaged_json(draw):
     return json.dumps(document).encode()
 
 
-@settings(max_examples=300)
-@given(damaged_json())
-def test_fuzzed_priors(data):
-    with suppress(InputError):
-        json.dumps(
-            fit(reference.ovarian(), PriorSet.from_json(data), model="missing-studies").to_dict(), allow_nan=False
-        )
+def test_fuzzed_priors():
+    network = reference.ovarian()
+    taken, refused = outcomes(
+        damaged_json(), lambda data: reported(network, PriorSet.from_json(data), ["missing-studies"]), 300
+    )
+    assert taken >= 5 and refused >= 100
 
 
 def repacked(replace):

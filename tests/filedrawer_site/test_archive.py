@@ -17,6 +17,7 @@ from filedrawer.exports.rendering import zipped
 from filedrawer_site.archive import read_archive, write_archive
 from reviews.models import Review
 from tests import making, reference
+from tests.reading import page_text
 
 FORMAT_1 = reference.ROOT / "tests" / "fixtures" / "format-1"
 
@@ -48,7 +49,9 @@ def test_an_archive_imports_whole_and_holds_no_link(review, owner):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format=2), "reads format 1"),
+        (lambda d: d.update(format=3), "reads formats up to 2"),
+        (lambda d: d["runs"][0].update(record=""), "damaged"),
+        (lambda d: d["runs"][0].update(wording={"colour": 1}), "damaged"),
         (lambda d: d.pop("runs"), "damaged"),
         (lambda d: d["pieces"][0].update(content="{}"), "damaged"),
         (lambda d: d["responses"][0].update(sent={"a1": {"chances": "x"}}), "damaged"),
@@ -77,6 +80,16 @@ def test_deleting_a_review_leaves_nothing(review, owner):
     assert [model for model in ours if model.objects.exists()] == []
 
 
+def assert_same_report(page):
+    """report.json holds what the release that wrote format 1 showed."""
+    then = json.loads((FORMAT_1 / "report.json").read_text())
+    now = page_text(page)
+    assert f"The answer {' '.join(then['answer'])} " in now
+    assert f"Methods {' '.join(then['methods'])} " in now
+    for row in (*then["side_by_side"], *then["hashes"]):
+        assert " ".join(row) in now
+
+
 def assert_whole(fetch):
     """The stored review: six simulated experts, two rounds, a decision, a prior set, a scenario and every model."""
     results = json.loads(fetch("runs/1/files/results.json"))
@@ -88,6 +101,7 @@ def assert_whole(fetch):
         words in report
         for words in ("Reason: A simulated reason", "Without one", "Tipping points", "Each expert alone")
     )
+    assert_same_report(report)
     assert len(re.findall(r"\n\d", fetch("runs/1/models/copas-25-75/draws.csv").decode())) >= 4000
     assert all(
         fetch(page) for page in ("priors/", "priors/?round=1", "analysis/", "survey/edit/", "survey/invitations/")
@@ -102,6 +116,8 @@ def test_a_format_1_priors_file_opens():
 def test_a_format_1_archive_opens(owner):
     review = read_archive((FORMAT_1 / "review.filedrawer.zip").read_bytes(), owner=account("owner@example.org"))
     assert_whole(lambda page: owner.get(f"/reviews/{review.pk}/{page}").content)
+    making.change_settings(owner, review)
+    assert_same_report(owner.get(f"/reviews/{review.pk}/runs/1/").text)
 
 
 def test_a_format_1_database_opens(tmp_path):
@@ -109,3 +125,6 @@ def test_a_format_1_database_opens(tmp_path):
     with Site(tmp_path).start("serve", "--no-workers") as site:
         visitor = site.visitor("owner@example.org")
         assert_whole(lambda page: visitor.fetch(f"/reviews/1/{page}"))
+        site.python("Review.objects.update(title='Another', outcome='remission', better='higher')")
+        assert b"Another" in visitor.fetch("/reviews/1/")
+        assert_same_report(visitor.fetch("/reviews/1/runs/1/").decode())

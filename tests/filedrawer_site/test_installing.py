@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.site import Site, Visitor
 from tests import reference
+from tests.filedrawer.test_docs import blocks, run_as_a_users_script
 
 
 def run(*command, **options):
@@ -46,6 +47,10 @@ def test_installed_from_a_wheel_and_from_a_git_url(tmp_path):
     pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/filedrawer"
     run(pip, "install", "--constraint", reference.ROOT / "requirements.txt", *tmp_path.glob("*.whl"))
     assert_works(command, tmp_path / "from-wheel")
+    shutil.copytree(reference.EXAMPLE, tmp_path / "own" / "filedrawer" / "example")
+    (example,) = blocks(reference.ROOT / "docs" / "analysing.md", "python")
+    run_as_a_users_script(tmp_path / "venv/bin/python", example, tmp_path / "own")
+    assert (tmp_path / "own" / "report" / "report.docx").exists()
     run(pip, "uninstall", "--yes", "filedrawer")
     run(pip, "install", f"git+file://{reference.ROOT}")
     assert_works(command, tmp_path / "from-git")

@@ -7,15 +7,16 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analysis.models import ExpertResult
-from analysis.runs import load_analysis
+from analysis.reports import load_analysis
 from elicitation.surveys import open_next_round
 from filedrawer.api import fit
+from filedrawer.panel.feedback import quartile_feedback
 from filedrawer.panel.flags import flag
 from filedrawer_site.demo import load_demo
-from priors.desk import Desk, freeze_panel, quartile_feedback
+from priors.desk import Desk, freeze_panel
 from priors.models import Contribution, Decision, FrozenSet
 from tests import making
-from tests.priors.test_methods import assert_table_2, table_3
+from tests.filedrawer.panel.test_methods import assert_table_2, table_3
 
 PAGES = ("priors/", "priors/comparisons/1/", "priors/experts/", "priors/rules/", "survey/", "")
 
@@ -146,7 +147,7 @@ def test_the_unfinished_are_left_out_and_absentees_keep_their_answers(survey, cl
 
 def test_two_experts_are_too_few_to_show_to_each_other(survey):
     making.panel(survey, [making.answers()] * 2)
-    assert not any(quartile_feedback(Desk.of(survey, 1)).values())
+    assert not any(quartile_feedback(survey.questionnaire, Desk.of(survey, 1).panel).values())
 
 
 def test_each_expert_alone_and_left_out_match_a_refit(review):

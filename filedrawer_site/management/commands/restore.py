@@ -15,4 +15,4 @@ class Command(BaseCommand):
 
     def handle(self, *_: Any, file: Path, **__: Any) -> None:
         kept = restore(file)
-        self.stdout.write(f"Restored {file}." + f" What it replaced is in {kept}." * bool(kept))
+        self.stdout.write(f"Restored {file}. What it replaced is in {kept}." if kept else f"Restored {file}.")

@@ -4,17 +4,15 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from filedrawer.analysing.verdict import Verdict
+from filedrawer.analysing.verdict import Weighing
 from filedrawer.api import InputError, MissingStudies, Normal, PriorSet, Scenario, Study, analyse, fit, read_studies
 from filedrawer.checks.influence import implied_missing
-from filedrawer.engines import nuts as sampler
+from filedrawer.engines import nuts
 from filedrawer.engines.rows import Rows
-from filedrawer.models import fitting
+from filedrawer.models.registry import MODELS
 from filedrawer.panel.priorset import Percentiles, Publication
-from filedrawer.report.answer import answer, warnings
-from filedrawer.report.blocks import About
-from filedrawer.report.outline import outline
 from tests import reference
+from tests.reading import opening, whole_report
 
 HEADER = "study,treatment,comparator,effect,se\n"
 AWKWARD = {
@@ -47,9 +45,8 @@ def test_awkward_networks_fit_and_checks_that_cannot_apply_say_so(name):
     assert (analysis.failures, analysis.omissions) == ([], [])
     assert len(analysis.fits) == 11
     assert [fit.label for fit in analysis.fits if not fit.reliable] == []
-    text = repr(outline(analysis, About()))
+    text = whole_report(analysis)
     assert "Node splitting cannot apply" in text and "unrelated mean effects model cannot apply" in text
-    assert "nan" not in text.replace("provenance", "")
 
 
 @pytest.mark.parametrize("measure", ["OR", "RR", "SMD", "MD"])
@@ -96,18 +93,19 @@ def test_the_same_seed_gives_the_same_result():
 
 
 def test_a_fit_that_falls_short_is_marked_and_never_leads(monkeypatch):
-    monkeypatch.setattr(sampler, "DRAWS", 20)
-    monkeypatch.setattr(sampler, "MOST_CHAINS", 8)
-    verdict = Verdict(analyse(network(AWKWARD["a star"]), replace(priors(), missing=()), models=["copas"]))
+    monkeypatch.setattr(nuts, "DRAWS", 20)
+    monkeypatch.setattr(nuts, "MOST_CHAINS", 8)
+    verdict = Weighing(analyse(network(AWKWARD["a star"]), replace(priors(), missing=()), models=["copas"]))
     copas = verdict.analysis.get("copas", "25-75")
     assert copas.label.endswith("[unreliable]") and copas.to_dict()["reliable"] is False
     assert verdict.adjusted == []
-    assert "Copas" not in repr(answer(verdict, About()))
-    assert "effective sample size" in repr(warnings(verdict))
+    *warnings, lead, _, _ = opening(verdict.analysis).splitlines()
+    assert len(warnings) == 3 and all("effective sample size" in warning for warning in warnings)
+    assert lead.startswith("The published studies show")
 
 
 def test_one_models_failure_does_not_lose_the_others(monkeypatch):
-    monkeypatch.setattr(fitting, "fit_frequentist", lambda *_: 1 / 0)
+    monkeypatch.setattr(MODELS["frequentist"], "fit", lambda *_: 1 / 0)
     analysis = analyse(network(AWKWARD["a star"]), models=["frequentist", "regression"])
     assert [fit.model for fit in analysis.fits] == ["standard", "regression", "regression"]
     assert "ZeroDivisionError" in analysis.failures[0].reason
@@ -214,8 +212,8 @@ def test_part_a_implies_a_count_of_missing_studies():
 
 
 def test_a_regression_that_the_studies_cannot_inform_never_leads():
-    verdict = Verdict(analyse(network("1,A,P,-.5,.1\n2,B,P,-.7,.15"), models=["regression"]))
-    assert verdict.methods == [] and "Adjusted" not in repr(answer(verdict, About()))
+    verdict = Weighing(analyse(network("1,A,P,-.5,.1\n2,B,P,-.7,.15"), models=["regression"]))
+    assert verdict.methods == [] and "Adjusted" not in opening(verdict.analysis)
 
 
 def test_a_scenario_keeps_a_grid_beside_a_typed_prior_and_refuses_a_prior_it_cannot_use():

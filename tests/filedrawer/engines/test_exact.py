@@ -7,6 +7,7 @@ from scipy.linalg import block_diag
 
 from benchmarks.simulate import simulate
 from filedrawer.api import InputError, Network, Normal, PriorSet, Study, fit
+from filedrawer.engines import nuts
 from filedrawer.engines.heterogeneity import TURNER, TauPrior
 from filedrawer.measures import Measure
 from tests import reference
@@ -127,7 +128,8 @@ def test_intervals_predictions_and_ranks_match_the_draws():
         ("regression", ""),
     ],
 )
-def test_the_two_engines_agree(model, tau_prior):
+def test_the_two_engines_agree(model, tau_prior, monkeypatch):
+    monkeypatch.setattr(nuts, "DRAWS", 8000)  # Regression's sigma has a long tail, so its SD settles slowly.
     exact, sampled = (
         fit(reference.ovarian(), reference.ovarian_priors(), model=model, tau_prior=tau_prior, engine=e)
         for e in ("exact", "pymc")
@@ -137,7 +139,9 @@ def test_the_two_engines_agree(model, tau_prior):
         *zip(exact.pairs, sampled.pairs, strict=True),
         *((exact.parameters[n], p) for n, p in sampled.parameters.items()),
     ]
-    for ours, theirs in pairs + [(exact.tau, sampled.tau)] * (tau_prior != "none"):
+    if tau_prior != "none":
+        pairs.append((exact.tau, sampled.tau))
+    for ours, theirs in pairs:
         assert theirs.mean == pytest.approx(ours.mean, abs=0.1 * ours.sd)
         assert theirs.sd == pytest.approx(ours.sd, rel=0.1)
     assert sampled.deviance.dic == pytest.approx(exact.deviance.dic, abs=1)

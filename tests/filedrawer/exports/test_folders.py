@@ -13,8 +13,8 @@ from filedrawer.api import InputError, fit, read_studies
 from filedrawer.cli import main
 from filedrawer.exports.folders import export_files
 from filedrawer.exports.pseudo_studies import whole_studies
+from filedrawer.exports.writing import write_files
 from filedrawer.models.fitting import Fitter
-from filedrawer.report.bundle import write_files
 from tests import reference
 
 PRIORS = ["--priors", str(reference.EXAMPLE / "ovarian.priors.json")]

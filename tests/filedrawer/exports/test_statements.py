@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from filedrawer.api import Normal, PriorSet, statements
-from filedrawer.exports.statements import TARGETS, priors_csv
+from filedrawer.exports.statements import priors_csv
+from filedrawer.exports.syntax import TARGETS
 from filedrawer.panel.part_b import conflate
 from tests import reference
 

@@ -12,10 +12,8 @@ from hypothesis import strategies as st
 from benchmarks.simulate import simulate
 from filedrawer.api import MissingStudies, PriorSet, fit, read_studies
 from filedrawer.checks.network import check
-from filedrawer.engines import nuts as sampler
-from filedrawer.engines import problem as pymc_data
-from filedrawer.models.copas import Copas
 from filedrawer.models.fitting import Fitter
+from filedrawer.models.registry import MODELS
 from filedrawer.panel.priorset import Percentiles, Publication
 
 seeds = st.integers(0, 10**6)
@@ -107,14 +105,13 @@ def test_sampled_results_change_only_by_monte_carlo_error(change):
 @given(seed=seeds)
 def test_copas_with_rho_at_zero_is_the_standard_model(seed):
     fitter = retyped(seed)
-    problem = pymc_data.copas(
-        fitter.rows, Copas.of(fitter.rows, fitter.priors, "25-75"), fitter.standard, fitter.vague, by_design=False
-    )
-    draws = sampler.sample(replace(problem, data=problem.data | {"rho_limit": np.zeros(1)}), np.eye(4), seed=1).kept
+    problem = MODELS["copas"].always_sampled(fitter)
+    draws = fitter.sample(replace(problem, data=problem.data | {"rho_limit": np.zeros(1)})).draws
     standard = fitter.fit("standard")
-    for column, exact in enumerate([standard.tau, *standard.effects.values()]):
-        assert draws[..., column].mean() == pytest.approx(exact.mean, abs=0.1 * exact.sd)
-        assert draws[..., column].std() == pytest.approx(exact.sd, rel=0.1)
+    sampled = [draws["tau"], *np.moveaxis(draws["d"], -1, 0)]
+    for values, exact in zip(sampled, [standard.tau, *standard.effects.values()], strict=True):
+        assert values.mean() == pytest.approx(exact.mean, abs=0.1 * exact.sd)
+        assert values.std() == pytest.approx(exact.sd, rel=0.1)
 
 
 def test_which_way_is_better_reverses_the_ranks_and_nothing_else():

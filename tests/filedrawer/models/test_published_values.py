@@ -10,7 +10,7 @@ from filedrawer.api import fit, read_priors, read_studies
 from filedrawer.cli import main
 from tests import reference
 
-REFERENCE_FITS = 20
+OTHER_FITS = 12
 DRUGS = ("paroxetine", "mirtazapine", "venlafaxine", "venlafaxine XR")
 
 
@@ -35,12 +35,20 @@ def run(row, capsys, *more):
 
 
 def test_every_reference_fit_is_tested():
-    assert len(json.loads(reference.data("expected.json").read_text())) == REFERENCE_FITS
+    assert (len(reference.own_fits()), len(reference.other_fits())) == (8, OTHER_FITS)
 
 
-@pytest.mark.parametrize("index", range(REFERENCE_FITS))
-def test_reference_fit(index, capsys):
-    row = reference.expected(index)
+@pytest.mark.parametrize("row", reference.own_fits(), ids=lambda row: row["model"])
+def test_ovarian_reference_fit(row, capsys):
+    assert_matches(row, capsys)
+
+
+@pytest.mark.parametrize("index", range(OTHER_FITS))
+def test_other_reference_fit(index, capsys):
+    assert_matches(reference.other_fits()[index], capsys)
+
+
+def assert_matches(row, capsys):
     found = run(row, capsys)
     assert set(found["effects"]) == set(row["effects"])
     if row["model"] != "frequentist":

@@ -13,15 +13,16 @@ import pytest
 from PIL import Image
 
 from benchmarks.simulate import simulate
-from filedrawer.analysing.verdict import Verdict
 from filedrawer.api import About, InputError, MissingStudies, Network, PriorSet, Study, analyse, statements
 from filedrawer.cli import main
 from filedrawer.exports.folders import EXPORTS, export_files
-from filedrawer.exports.statements import TARGETS, priors_csv
-from filedrawer.figures.catalogue import pictures
-from filedrawer.report.answer import answer
-from filedrawer.report.bundle import report_files, write_files
+from filedrawer.exports.statements import priors_csv
+from filedrawer.exports.syntax import TARGETS
+from filedrawer.exports.writing import write_files
+from filedrawer.report.bundle import report_files
+from filedrawer.report.record import Report
 from tests import reference
+from tests.reading import opening
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def test_the_reports_own_command_reproduces_its_numbers(folder, monkeypatch):
 def test_the_html_is_self_contained_and_opens_with_the_answer(folder):
     page = (folder / "report.html").read_text()
     assert all(address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="([^"]*)', page))
-    opening = html.unescape(page[page.index("<h2>") : page.index("Before and after adjustment")])
+    start = html.unescape(page[page.index("<h2>") : page.index("Before and after adjustment")])
     for words in (
         "are simulated",
         "99% higher risk of death with <1 cm than with 0 cm",
@@ -78,7 +79,7 @@ def test_the_html_is_self_contained_and_opens_with_the_answer(folder):
         "best treatment survives",
         '"Conflated prior (Part B)" reverses the conclusion for <1 cm',
     ):
-        assert words in opening
+        assert words in start
     assert "PRISMA" not in page
 
 
@@ -105,7 +106,7 @@ def test_arviz_opens_the_draws_and_the_csv_agrees(folder):
 
 def test_methods_that_agree_lead_with_the_adjusted_result():
     world = simulate(2, studies=30, treatments=3, mechanism="copas")
-    text = repr(answer(Verdict(analyse(world.network, world.priors(), models=["missing-studies", "copas"])), About()))
+    text = opening(analyse(world.network, world.priors(), models=["missing-studies", "copas"]))
     assert (
         "Adjusted for publication bias, by the missing-studies model (Part B)" in text and "Parts A and B agree" in text
     )
@@ -115,14 +116,12 @@ def test_methods_that_agree_lead_with_the_adjusted_result():
 def test_figures_keep_their_text_on_the_page(treatments):
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    from filedrawer import plotting
-
     world = simulate(5, studies=4 * treatments + 8, treatments=treatments, mechanism="copas")
-    found = pictures(analyse(world.network, world.priors(), models=["missing-studies", "regression"]))
+    analysis = analyse(world.network, world.priors(), models=["missing-studies", "regression"])
+    found = Report.of(analysis, About()).pictures()
+    assert len(found) >= 8
     for picture in (group[0] for group in found.values()):
-        drawn = []
-        plotting.render(lambda figure, picture=picture, drawn=drawn: (picture.draw(figure), drawn.append(figure)))
-        (figure,) = drawn
+        figure = picture.figure()
         box, page = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()), figure.bbox_inches.padded(0.05)
         assert page.contains(box.x0, box.y0) and page.contains(box.x1, box.y1), picture.name
         assert figure.get_figheight() <= 9.5, "it must fit a printed page"
@@ -159,7 +158,7 @@ def assert_no_formula(data):
 
 
 def test_names_stay_text_in_pages_figures_and_spreadsheets(hostile):
-    files = report_files(hostile, About(title=HOSTILE[4], outcome=HOSTILE[4]))
+    files = report_files(Report.of(hostile, About(title=HOSTILE[4], outcome=HOSTILE[4])))
     assert b"<script" not in files["report.html"] and b"&lt;script&gt;" in files["report.html"]
     labels = " ".join(ElementTree.fromstring(files["figures/forest.svg"]).itertext())
     assert "$x^$ and $HOME" in labels and "<script>alert(1)</script>" in labels
@@ -171,20 +170,24 @@ def test_names_stay_text_in_pages_figures_and_spreadsheets(hostile):
 @pytest.mark.parametrize("target", TARGETS)
 def test_names_stay_inside_comments_in_statements(hostile, target):
     opener, _, closer = TARGETS[target].comment.partition("{}")
-    for line in "\n".join(statements(hostile.plan.priors, target).values()).splitlines():
-        if any(word in line for word in ("hi", "break", "1+1", "HOME", "script", " b ")) and "coef" not in line:
+    lines = "\n".join(statements(hostile.plan.priors, target).values()).splitlines()
+    for word in ('"hi"', "break", "1+1", "HOME", "script", " b "):
+        named = [line for line in lines if word in line]
+        assert named, word
+        for line in named:
             assert line.startswith(opener) and line.endswith(closer)
             assert not re.search(r"\*/|/\*|\\|\$\w", line.removeprefix(opener).removesuffix(closer))
 
 
 def test_names_stay_text_in_scripts(hostile, tmp_path):
     folders = {target: export_files(hostile.plan.fitter(), target, "missing-studies") for target in EXPORTS}
-    for files in folders.values():
-        for name, data in files.items():
-            if name.endswith(".py"):
-                compile(data, name, "exec")
-            elif name.endswith(".csv"):
-                assert_no_formula(data)
+    scripts = [data for files in folders.values() for name, data in files.items() if name.endswith(".py")]
+    sheets = [data for files in folders.values() for name, data in files.items() if name.endswith(".csv")]
+    assert (len(scripts), len(sheets)) == (2, 4)
+    for data in scripts:
+        compile(data, "run.py", "exec")
+    for data in sheets:
+        assert_no_formula(data)
     write_files(folders["jags"], tmp_path)
     reference.rscript("run.R", needs="rjags", cwd=tmp_path)
     with (tmp_path / "summary.csv").open(encoding="utf-8", newline="") as file:

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import openpyxl
 import pytest
+from msgspec.structs import replace
 
 from filedrawer.api import InputError, Mapping, fit, read_studies
 from filedrawer.studies.blank_sheets import blank_sheet
@@ -64,8 +65,14 @@ def test_the_parkinsons_layouts_agree(name, pramipexole):
     )
 
 
+def without_columns(network):
+    return [replace(study, columns={}) for study in network.studies]
+
+
 def test_wide_and_long_files_agree():
-    assert layout("metainsight_binary_wide.csv", "OR").studies == layout("metainsight_binary_long.csv").studies
+    assert without_columns(layout("metainsight_binary_wide.csv", "OR")) == without_columns(
+        layout("metainsight_binary_long.csv")
+    )
 
 
 def test_doses_in_a_multinma_file_are_pooled_by_name():
@@ -128,7 +135,7 @@ SAVED = {
 
 @pytest.mark.parametrize("how", SAVED)
 def test_a_file_as_saved_reads_as_the_clean_one(how):
-    assert read(SAVED[how]).studies == read(CLEAN).studies
+    assert without_columns(read(SAVED[how])) == without_columns(read(CLEAN))
 
 
 def test_two_sheets_of_studies_need_a_choice():

@@ -1,4 +1,4 @@
-"""The desk's tables. Each is a dictionary that templates/table.html shows."""
+"""The desk's tables."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,18 +11,12 @@ from filedrawer.panel.flags import priors_of
 from filedrawer.panel.part_b import NormalPrior, conflate, working
 from filedrawer.panel.pooling import Panel
 from filedrawer.panel.priorset import MissingStudies, Percentiles, PriorSet, covered
-from filedrawer.panel.questionnaire import Question
-from priors.desk import Desk
-
-type Table = dict[str, Any]
+from filedrawer.panel.terms import Question
+from filedrawer.tables import Table
 
 PERCENTILE_NAMES = ["Lowest", "25th", "Median", "75th", "Highest"]
 POOR_FIT = 10.0
 """In percentage points, between the panel's quartiles and the Beta's."""
-
-
-def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[Any]], note: str = "") -> Table:
-    return {"caption": caption, "header": header, "rows": rows, "note": note}
 
 
 def _numbers(values: Sequence[float] | None) -> list[str]:
@@ -32,7 +26,7 @@ def _numbers(values: Sequence[float] | None) -> list[str]:
 def interval(measure: Measure, prior: NormalPrior | None) -> str:
     if prior is None or np.isnan(prior.mean):
         return "none"
-    decimals = 2 if measure is not Measure.MD else int(np.clip(1 - np.floor(np.log10(prior.sd)), 0, 8))
+    decimals = measure.decimals(prior.sd)
     return "{} ({} to {})".format(*(measure.show(value, decimals) for value in (prior.mean, *prior.interval)))
 
 
@@ -53,7 +47,7 @@ def percentile_table(priors: PriorSet) -> Table | None:
         for entry in publication.percentiles
         for size, values in zip(sizes, (entry.small, entry.large), strict=True)
     ]
-    return table(
+    return Table(
         "Chance of publication (%): percentiles", [f"Against {priors.reference}", "Study size", *PERCENTILE_NAMES], rows
     )
 
@@ -84,13 +78,14 @@ def prior_table(priors: PriorSet) -> Table | None:
         f"SD, {scale}",
     ]
     note = "Where nobody thinks that a study is missing, the vague prior stays."
-    return table("Priors on the effects", header, rows, note) if rows else None
+    return Table("Priors on the effects", header, rows, note) if rows else None
 
 
 def beta_table(priors: PriorSet, panel: Panel | None = None) -> Table | None:
     if not priors.publication or not (beta := priors.publication.beta):
         return None
-    rows, worst = [], 0.0
+    rows = []
+    worst = 0.0
     for name, size, shapes in (("Small", 0, beta.small), ("Large", -1, beta.large)):
         achieved = 100 * part_a.beta_quartiles(shapes)
         rows.append([name, "Beta({:.4g}, {:.4g})".format(*shapes), ", ".join(f"{q:.1f}" for q in achieved)])
@@ -98,15 +93,21 @@ def beta_table(priors: PriorSet, panel: Panel | None = None) -> Table | None:
             miss = float(np.abs(achieved - asked[1:4]).max())
             rows[-1] += [", ".join(_numbers(asked[1:4])), f"{miss:.1f} points"]
             worst = max(worst, miss)
-    header = ["Study", "Prior", "Its quartiles (%)", *["The panel's quartiles (%)", "Largest error"] * bool(panel)]
-    note = "No single Beta describes these answers well, so treat logistic selection with caution." * (worst > POOR_FIT)
-    return table("Beta priors for logistic selection, over all comparisons", header, rows, note)
+    header = ["Study", "Prior", "Its quartiles (%)"]
+    if panel:
+        header += ["The panel's quartiles (%)", "Largest error"]
+    note = ""
+    if worst > POOR_FIT:
+        note = "No single Beta describes these answers well, so treat logistic selection with caution."
+    return Table("Beta priors for logistic selection, over all comparisons", header, rows, note)
 
 
 def size_table(panel: Panel, q: int) -> Table:
     answered = np.isfinite(panel.chances[panel.weights > 0, q]).sum(axis=0)
-    rows = [[f"{size:,.0f}", answered[i], *_numbers(panel.percentiles(q, i))] for i, size in enumerate(panel.sizes)]
-    return table(
+    rows = [
+        [f"{size:,.0f}", str(answered[i]), *_numbers(panel.percentiles(q, i))] for i, size in enumerate(panel.sizes)
+    ]
+    return Table(
         "Chance of publication (%): percentiles across experts",
         ["Patients", "Answers", *PERCENTILE_NAMES],
         rows,
@@ -116,7 +117,7 @@ def size_table(panel: Panel, q: int) -> Table:
 
 def scenario_table(entry: Percentiles) -> Table:
     rows = []
-    for scenario in part_a.SCENARIOS:
+    for scenario in part_a.SPANS:
         bounds = part_a.uniform_bounds(entry, scenario)
         spans = [" to ".join(dict.fromkeys(f"{100 * p:.4g}%" for p in span)) for span in (bounds.small, bounds.large)]
         rows.append(
@@ -127,7 +128,7 @@ def scenario_table(entry: Percentiles) -> Table:
             ]
         )
     note = "Each is uniform on its range, with the large study's chance at least the small study's."
-    return table("The three Copas scenarios", ["Percentiles", "Small study", "Large study"], rows, note)
+    return Table("The three Copas scenarios", ["Percentiles", "Small study", "Large study"], rows, note)
 
 
 def heat_map(grid: MissingStudies) -> list[tuple[str, list[tuple[str, int]]]]:
@@ -141,12 +142,16 @@ def heat_map(grid: MissingStudies) -> list[tuple[str, list[tuple[str, int]]]]:
 
 def working_table(panel: Panel, q: int, grid: MissingStudies) -> Table:
     """Bryant's Table 3."""
-    columns, experts = working(grid, panel.measure, panel.unit_variance), panel.weights @ panel.answered[:, q]
+    columns = working(grid, panel.measure, panel.unit_variance)
+    experts = panel.weights @ panel.answered[:, q]
     rows = [
         ["Studies, all experts", *(f"{c.studies * experts:,.1f}" for c in columns)],
         ["Studies, per expert", *(f"{c.studies:,.1f}" for c in columns)],
         ["Patients, per expert", *(f"{c.patients:,.1f}" for c in columns)],
-        *[["Events, per expert", *(f"{c.deaths or 0:,.0f}" for c in columns)]] * (panel.measure is Measure.HR),
+    ]
+    if panel.measure is Measure.HR:
+        rows.append(["Events, per expert", *(f"{c.deaths or 0:,.0f}" for c in columns)])
+    rows += [
         [
             f"SE of the {panel.measure.scale}",
             *(short(c.alone.sd) if c.alone else "–" for c in columns),
@@ -154,14 +159,13 @@ def working_table(panel: Panel, q: int, grid: MissingStudies) -> Table:
         ["95% interval", *(interval(panel.measure, c.alone).partition("(")[2].rstrip(")") or "–" for c in columns)],
     ]
     note = f"A study of n patients has variance {short(panel.unit_variance, 4)} / n. Columns are weighted by patients."
-    return table("The working", ["Result", *(f"{panel.measure} {c.effect:g}" for c in columns)], rows, note)
+    return Table("The working", ["Result", *(f"{panel.measure} {c.effect:g}" for c in columns)], rows, note)
 
 
-def consequences(before: Desk, after: Desk) -> Table:
+def consequences(questions: Sequence[Question], before: Panel, after: Panel) -> Table:
     """What a change would do to the priors."""
 
-    def described(desk: Desk, q: int, question: Question) -> list[str]:
-        panel = desk.panel
+    def described(panel: Panel, q: int, question: Question) -> list[str]:
         medians = [panel.percentiles(q, size) for size in (0, -1)]
         counts = panel.mean_counts[q]
         part_b = f"{counts.sum():.1f} studies; {interval(panel.measure, prior_of(panel, counts))}"
@@ -171,11 +175,12 @@ def consequences(before: Desk, after: Desk) -> Table:
         ]
 
     rows = []
-    for q, question in enumerate(before.survey.questionnaire.questions):
-        old, new = described(before, q, question), described(after, q, question)
+    for q, question in enumerate(questions):
+        old = described(before, q, question)
+        new = described(after, q, question)
         rows.append([question.title, old[0], new[0], old[1], new[1]])
     header = ["Comparison", "Part A now", "Part A then", "Part B now", "Part B then"]
-    return table(
+    return Table(
         "What this would change",
         header,
         rows,

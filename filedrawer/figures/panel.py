@@ -15,7 +15,8 @@ _NAMED = 30
 
 def chances(panel: Panel, question: int, figure: Figure) -> None:
     """Every expert's curve against the panel's band."""
-    axes, sizes = figure.subplots(), np.array(panel.sizes)
+    axes = figure.subplots()
+    sizes = np.array(panel.sizes)
     curves = [np.column_stack([sizes, row])[np.isfinite(row)] for row in panel.chances[panel.weights > 0, question]]
     band = np.array([panel.percentiles(question, i) or [np.nan] * 5 for i in range(len(sizes))])
     axes.fill_between(
@@ -33,7 +34,8 @@ def beta_fit(panel: Panel, figure: Figure) -> None:
     publication = panel.publication()
     assert publication and publication.beta
     figure.set_size_inches(WIDTH, 3)
-    x, pair = np.linspace(0, 1, 201), figure.subplots(1, 2, sharey=True)
+    x = np.linspace(0, 1, 201)
+    pair = figure.subplots(1, 2, sharey=True)
     for axes, size, shapes in zip(pair, (0, -1), (publication.beta.small, publication.beta.large), strict=True):
         answers = panel.chances[:, :, size]
         given = np.isfinite(answers)
@@ -61,7 +63,8 @@ def own_priors(panel: Panel, question: int, figure: Figure) -> None:
     shown = np.flatnonzero(np.isfinite(means) & (panel.weights > 0))
     shown = shown[np.argsort(means[shown])]
     figure.set_size_inches(WIDTH, 1.4 + 0.16 * min(len(shown), _NAMED))
-    axes, rows = figure.subplots(), np.arange(len(shown))
+    axes = figure.subplots()
+    rows = np.arange(len(shown))
     mean, sd = map(float, priors_of(panel, panel.mean_counts[question]))
     axes.axvspan(
         mean - Z95 * sd, mean + Z95 * sd, color=ACCENT, alpha=0.2, linewidth=0, label="The panel's prior (95% interval)"

@@ -1,0 +1,92 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from analysis.models import DataSet
+from filedrawer.analysing.plan import Plan
+from filedrawer.engines.heterogeneity import TURNER
+from filedrawer.measures import Measure
+from filedrawer.models.inputs import DEFAULT_SEED, ENGINES
+from filedrawer.models.registry import MODELS
+from filedrawer.names import listed
+from filedrawer_web.forms import Form
+from filedrawer_web.pages import errors_on
+from reviews.models import Review
+
+
+class RunForm(Form):
+    data_set = forms.TypedChoiceField(label="Studies", coerce=int)
+    prior_set = forms.TypedChoiceField(label="Priors", coerce=int, required=False, empty_value=None)
+    scenarios = forms.TypedMultipleChoiceField(
+        label="Scenarios", coerce=int, widget=forms.CheckboxSelectMultiple, required=False
+    )
+    models = forms.MultipleChoiceField(
+        label="Models",
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+    tau_family = forms.ChoiceField(label="Prior on the SD between studies (tau)", required=False)
+    tau_values = forms.CharField(
+        label="Its values",
+        help_text="Half-normal: the SD. Uniform: the limit. Log-normal: the mean and SD of log tau², as -2.5, 1.5.",
+        max_length=60,
+        required=False,
+    )
+    engine = forms.ChoiceField(
+        label="Engine",
+        choices=ENGINES,
+        required=False,
+    )
+    seed = forms.IntegerField(
+        label="Seed",
+        initial=DEFAULT_SEED,
+        min_value=0,
+        max_value=2**31,
+        widget=forms.TextInput({"inputmode": "numeric", "class": "number"}),
+        required=False,
+    )
+
+    def __init__(self, review: Review, data_sets: Sequence[DataSet], **options: Any) -> None:
+        super().__init__(**options)
+        self.review = review
+        self.saved = {saved.pk: saved.scenario for saved in review.scenarios.order_by("pk")}
+        sets = review.prior_sets.order_by("-number").defer("content", "record")
+        families = [
+            ("", "Default: half-normal"),
+            ("half-normal", "Half-normal"),
+            ("uniform", "Uniform"),
+            ("log-normal", "Log-normal"),
+            ("none", "None: a common effect"),
+        ]
+        turner = [(name, f"Turner 2012: {name[7:].replace(',', ', ').replace('-v-', ' v ')}") for name in TURNER]
+        optional = listed(model.label for model in MODELS.values() if not model.by_default)
+        self.fields["models"].help_text = f"Tick none to run every model that the priors allow, except {optional}."
+        choices: dict[str, list[tuple[Any, str]]] = {
+            "models": [(name, model.label) for name, model in MODELS.items()],
+            "data_set": [(data.pk, f"{data.name} ({data.at:%d %b %Y, %H:%M})") for data in data_sets],
+            "prior_set": [*((s.number, f"Prior set {s.number}, {s.get_source_display()}") for s in sets), ("", "None")],
+            "scenarios": [(pk, scenario.name) for pk, scenario in self.saved.items()],
+            "tau_family": families + turner if review.measure == Measure.OR else families,
+        }
+        for name, found in choices.items():
+            self.fields[name].choices = found  # type: ignore[attr-defined]
+        self.initial = {"prior_set": choices["prior_set"][0][0], "scenarios": list(self.saved)}
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        self.chosen_data = self.review.data_sets.get(pk=data["data_set"])
+        self.chosen_priors = self.review.prior_sets.filter(number=data["prior_set"]).first()
+        with errors_on(self):
+            network = self.chosen_data.network()
+            self.plan = Plan(
+                network=network,
+                priors=self.chosen_priors.priors.restricted_to(network.treatments) if self.chosen_priors else None,
+                models=tuple(data["models"]),
+                scenarios=tuple(self.saved[pk] for pk in dict.fromkeys(data["scenarios"])),
+                tau_prior=f"{data['tau_family']}:{data['tau_values']}" if data["tau_values"] else data["tau_family"],
+                engine=data["engine"] or "exact",
+                seed=DEFAULT_SEED if data["seed"] is None else data["seed"],
+            )

@@ -1,0 +1,39 @@
+from typing import Any
+
+from django.db import migrations
+
+from analysis.format_1.runs import upgrade_run
+
+_MOVED_TASKS = {
+    "analysis.runs.fit_run": "analysis.tasks.fit_run",
+    "reviews.tasks.send_message": "accounts.tasks.send_message",
+}
+
+
+def write_records(apps: Any, schema_editor: Any) -> None:
+    for run in apps.get_model("analysis", "Run").objects.select_related("review", "data_set").iterator(10):
+        pieces = sorted(run.pieces.defer("draws"), key=lambda piece: int(piece.step))
+        upgraded = upgrade_run(
+            run.definition,
+            [piece.content for piece in pieces],
+            finished=run.state == "finished",
+            wording={name: getattr(run.review, name) for name in ("title", "outcome", "units")},
+            source=bytes(run.data_set.data),
+        )
+        type(run).objects.filter(pk=run.pk).update(**upgraded.run)
+        for piece, fields in zip(pieces, upgraded.pieces, strict=True):
+            run.pieces.filter(pk=piece.pk).update(**fields)
+
+
+def redirect_queued_tasks(apps: Any, schema_editor: Any) -> None:
+    for old, new in _MOVED_TASKS.items():
+        apps.get_model("django_tasks_database", "DBTaskResult").objects.filter(task_path=old).update(task_path=new)
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("analysis", "0002_runs_keep_their_words"),
+        ("django_tasks_database", "0021_conditional_partial_index_ordering"),
+    ]
+
+    operations = [migrations.RunPython(write_records), migrations.RunPython(redirect_queued_tasks)]

@@ -1,0 +1,38 @@
+"""Reading a run back. Nothing here looks at the review's settings, which may have changed since."""
+
+import msgspec
+from msgspec.structs import replace
+
+from analysis.models import Run
+from filedrawer.analysing.analysis import Analysis, Part
+from filedrawer.checks.influence import Influence
+from filedrawer.models.result import Fit
+from filedrawer.report.about import About, Source
+from filedrawer.report.record import Record, Report
+
+
+def load_analysis(run: Run, *, draws: bool = False) -> Analysis:
+    """Its steps' results so far. Most pages do not need the draws, which are the bulk of a run."""
+    pieces = run.pieces.order_by("pk")
+    parts = []
+    for piece in pieces if draws else pieces.defer("draws"):
+        part = msgspec.json.decode(piece.content, type=Part)
+        if draws and isinstance(part, Fit):
+            part = replace(part, packed_draws=bytes(piece.draws))
+        parts.append(part)
+    rows = run.expert_results.order_by("expert__code").values_list("content", flat=True)
+    return Analysis(run.plan, tuple(parts), tuple(msgspec.json.decode(row, type=Influence) for row in rows))
+
+
+def about_run(run: Run) -> About:
+    return About(
+        **run.wording,
+        source=Source(bytes(run.data_set.data), run.data_set.how_read),
+        provenance=run.prior_set.provenance if run.prior_set else None,
+        versions=run.versions,
+    )
+
+
+def load_report(run: Run, *, draws: bool = False) -> Report:
+    """Of a finished run."""
+    return Report(load_analysis(run, draws=draws), about_run(run), msgspec.json.decode(run.record, type=Record))

@@ -1,0 +1,62 @@
+"""Answers that come in by spreadsheet, and their de-identified download."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+
+from elicitation.answering import add_expert, lock
+from elicitation.models import STANDING, Response, Survey, key_of
+from filedrawer.errors import InputError
+from filedrawer.names import fold, listed
+from filedrawer.panel.answer_sheets import COLUMNS, rows_of
+from filedrawer.panel.pages import Answers
+from filedrawer.sheets import write_csv
+from reviews.models import new_token
+
+
+def deidentified(survey: Survey) -> bytes:
+    """Numbers under pseudonyms. Free text is left out, because it can identify its writer."""
+    questionnaire = survey.questionnaire
+    responses = Response.objects.filter(expert__survey=survey).order_by("expert__code", "round")
+    rows = [
+        [code, *cells, round, "yes" if finished else "no"]
+        for code, round, finished, answers in responses.values_list("expert__code", "round", "finished", STANDING)
+        for cells in rows_of(questionnaire, answers)
+    ]
+    return write_csv([[*COLUMNS, "round", "finished"], *rows])
+
+
+def hashed(label: str) -> str:
+    return key_of(fold(label))
+
+
+def earlier_answers(survey: Survey) -> Callable[[str], Answers]:
+    """Gives an imported expert's latest answers, from their label."""
+    responses = (
+        Response.objects.filter(expert__survey__review=survey.review).exclude(expert__label="").order_by("round")
+    )
+    latest = dict(responses.values_list("expert__label", "answers"))
+    return lambda label: latest.get(hashed(label), {})
+
+
+def import_answers(survey: Survey, found: dict[str, Answers]) -> None:
+    """Into the current round. Labels are kept only as hashes, which tie one person's rounds together."""
+    with transaction.atomic():
+        now = lock(survey)
+        if now.round != survey.round or (now.sizes, now.effects, now.comparisons) != (
+            survey.sizes,
+            survey.effects,
+            survey.comparisons,
+        ):
+            raise InputError("The survey has just changed. Check the file again.")
+        known = {expert.label: expert for expert in survey.experts.exclude(label="")}
+        this_round = Response.objects.filter(expert__survey=survey, round=survey.round)
+        answered = set(this_round.values_list("expert__label", flat=True))
+        if again := [label for label in found if hashed(label) in answered]:
+            raise InputError(
+                f"Answers from {listed(again, most=10)} were already imported in this round. Remove their "
+                "rows, or use new labels."
+            )
+        for label, answers in found.items():
+            expert = known.get(hashed(label)) or add_expert(survey, key_of(new_token()), hashed(label))
+            expert.responses.create(round=survey.round, answers=answers, sent=answers, finished=True)

@@ -1,0 +1,54 @@
+"""A design matrix whose columns come in named blocks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from filedrawer.measures import Array
+
+EFFECTS = "d"
+"""The block of treatment effects, which has a column for each treatment after the reference."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A block is a matrix with a row for each of the data's rows, or a vector if it has one coefficient."""
+
+    blocks: dict[str, Array]
+
+    def adding(self, **blocks: Array) -> "Design":
+        return Design(self.blocks | blocks)
+
+    @cached_property
+    def matrix(self) -> Array:
+        return np.column_stack(list(self.blocks.values()))
+
+    @cached_property
+    def columns(self) -> dict[str, int | slice]:
+        """Where each block lies in the matrix."""
+        found: dict[str, int | slice] = {}
+        start = 0
+        for name, block in self.blocks.items():
+            width = 1 if block.ndim == 1 else block.shape[1]
+            found[name] = start if block.ndim == 1 else slice(start, start + width)
+            start += width
+        return found
+
+    def split(self, coefficients: Array) -> dict[str, Array]:
+        """By block. The coefficients lie along the last axis."""
+        return {name: coefficients[..., columns] for name, columns in self.columns.items()}
+
+    def join(self, by_block: dict[str, Array]) -> Array:
+        """The reverse of `split`."""
+        parts = [
+            by_block[name][..., None] if block.ndim == 1 else by_block[name] for name, block in self.blocks.items()
+        ]
+        return np.concatenate(parts, axis=-1)
+
+    def per_column(self, **by_block: float) -> Array:
+        """Each block's value, repeated for its columns."""
+        values = np.empty(self.matrix.shape[1])
+        for name, columns in self.columns.items():
+            values[columns] = by_block[name]
+        return values

@@ -1,0 +1,24 @@
+"""The small and the large study, whose chances of publication Part A gives."""
+
+import numpy as np
+
+from filedrawer.engines.rows import Rows
+from filedrawer.errors import InputError
+from filedrawer.measures import Array, contrast_variance
+from filedrawer.panel.priorset import PriorSet
+
+
+def anchor_ses(rows: Rows, priors: PriorSet, arms: Array | int) -> tuple[Array, Array]:
+    """Their standard errors with this many arms. With no sizes given, they are the extremes that were observed."""
+    publication = priors.publication
+    if publication and publication.small_size and publication.large_size:
+        small = contrast_variance(priors.unit_variance or 0, publication.small_size, arms)
+        large = contrast_variance(priors.unit_variance or 0, publication.large_size, arms)
+        return np.sqrt(small), np.sqrt(large)
+    observed = rows.f[rows.directed]
+    if np.ptp(observed) < 1e-6 * observed.max():
+        raise InputError(
+            "This model cannot apply: it compares small with large studies, and these all have the same standard "
+            "error. Give the two sizes in the priors."
+        )
+    return observed.max(), observed.min()

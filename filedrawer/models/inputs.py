@@ -1,0 +1,121 @@
+"""What a model is given: one network, its priors and options, and the work that models share."""
+
+import time
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from filedrawer.engines import nuts
+from filedrawer.engines.design import EFFECTS
+from filedrawer.engines.effect_priors import EffectPriors
+from filedrawer.engines.exact import Mixture
+from filedrawer.engines.heterogeneity import TauPrior
+from filedrawer.engines.linear import Linear
+from filedrawer.engines.posterior import Named
+from filedrawer.engines.problem import Problem
+from filedrawer.engines.rows import Rows
+from filedrawer.errors import InputError
+from filedrawer.measures import Array
+from filedrawer.names import fold, listed
+from filedrawer.panel.priorset import PriorSet
+from filedrawer.studies.network import Network
+
+DEFAULT_SEED = 1
+ENGINES = {"exact": "Exact where possible", "pymc": "PyMC for every Bayesian model"}
+
+_BLAS = ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The matrices are small, so BLAS threads only spin, and take cores from the chains and the web server."""
+    return _BLAS.limit(limits=1)
+
+
+def check_priors(network: Network, priors: PriorSet) -> None:
+    if priors.measure is not network.measure:
+        raise InputError(f"The priors are for {priors.measure}, but the studies are read as {network.measure}.")
+    if fold(priors.reference) != fold(network.reference):
+        raise InputError(f"The priors are against {priors.reference}, but the reference is {network.reference}.")
+    known = set(map(fold, network.treatments))
+    if unknown := [name for name in priors.named if fold(name) not in known]:
+        raise InputError(
+            f"The priors name {listed(unknown)}, which no study has. The studies have "
+            f"{listed(network.treatments, most=40)}. Correct the spelling, or drop those priors (--drop-unused-priors)."
+        )
+
+
+class Inputs:
+    def __init__(
+        self,
+        network: Network,
+        priors: PriorSet | None = None,
+        *,
+        tau_prior: str = "",
+        engine: str = "exact",
+        seed: int = DEFAULT_SEED,
+    ) -> None:
+        if priors:
+            check_priors(network, priors)
+        if engine not in ENGINES:
+            raise InputError(f"The engine is {listed(ENGINES, 'or')}, not {engine}.")
+        if seed < 0:
+            raise InputError("The seed is a whole number, 0 or more.")
+        self.network = network
+        self.priors = priors or PriorSet(measure=network.measure, reference=network.reference)
+        self.tau_prior = TauPrior.parse(tau_prior, network.measure, network.unit)
+        self.engine = engine
+        self.seed = seed
+        self.compile_seconds = 0.0
+        self.reused_seconds = 0.0
+        """Running totals: of time spent compiling, and of time that `once` has saved."""
+        self._kept: dict[Hashable, tuple[Any, float]] = {}
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.of(self.network)
+
+    @cached_property
+    def linear(self) -> Linear:
+        return Linear(self.rows.y, self.rows.lam, self.rows.design)
+
+    @cached_property
+    def vague(self) -> EffectPriors:
+        return EffectPriors.vague(len(self.network.treatments) - 1, self.network.unit)
+
+    @cached_property
+    def unadjusted(self) -> Mixture:
+        return self.solve(self.vague)
+
+    def solve(self, priors: EffectPriors) -> Mixture:
+        """The exact posterior of the published studies under these priors on the effects."""
+        return Mixture.of(self.linear, priors, self.tau_prior)
+
+    def rng(self) -> np.random.Generator:
+        """It starts afresh from the seed, so that no result depends on which other models were fitted."""
+        return np.random.default_rng(self.seed)
+
+    def once[T](self, work: Callable[["Inputs"], T]) -> T:
+        """For work that several fits share. Each of them is charged its time."""
+        if work in self._kept:
+            result, seconds = self._kept[work]
+            self.reused_seconds += seconds
+            return result
+        start = time.perf_counter() - self.compile_seconds
+        result = work(self)
+        self._kept[work] = result, time.perf_counter() - self.compile_seconds - start
+        return result
+
+    def sample(self, problem: Problem, parameters: Callable[[Named], list[Array]] = lambda _: []) -> nuts.Sample:
+        """By NUTS, until the effects, tau and these parameters are all well sampled."""
+
+        def reported(draws: Named) -> list[Array]:
+            tau = [] if self.tau_prior.is_zero else [draws["tau"]]
+            return [*tau, draws[EFFECTS], *parameters(draws)]
+
+        sample = nuts.sample(problem, reported, self.seed)
+        self.compile_seconds += sample.compile_seconds
+        return sample

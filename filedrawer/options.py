@@ -1,0 +1,83 @@
+"""The options of the commands that work on files. Every list of choices comes from the library."""
+
+from argparse import ArgumentParser
+
+from filedrawer.exports.folders import EXPORTS
+from filedrawer.exports.syntax import FILES, TARGETS
+from filedrawer.measures import Better, Measure
+from filedrawer.models.inputs import DEFAULT_SEED, ENGINES
+from filedrawer.models.registry import MODELS
+from filedrawer.names import listed
+from filedrawer.report.about import About
+from filedrawer.studies.layouts import ROLES, SHAPES
+
+
+def _study_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("studies", metavar="STUDIES", help="a CSV, TSV or XLSX file")
+    add("--measure", required=True, type=str.upper, choices=list(map(str, Measure)))
+    add("--better", required=True, type=str.lower, choices=list(map(str, Better)), help="which outcome is better")
+    add("--reference", required=True, metavar="NAME", help="the treatment that the others are compared with")
+    add("--priors", metavar="FILE", help="a priors file (JSON)")
+    add("--drop-unused-priors", action="store_true", help="ignore priors for treatments that no study has")
+    optional = listed(name for name, model in MODELS.items() if not model.by_default)
+    add(
+        "--model",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"{listed(MODELS, 'or')}; fit takes several, and by default all that the priors allow except {optional}",
+    )
+    add("--order", nargs="+", default=[], metavar="NAME", help="every treatment, oldest or control first")
+    add(
+        "--tau-prior",
+        default="",
+        metavar="PRIOR",
+        help="half-normal:SD (default: 1, or the data's scale for MD), uniform:LIMIT, log-normal:MEAN,SD, none, "
+        "or a name such as turner:mortality,drug-v-control",
+    )
+    add("--engine", default="exact", choices=list(ENGINES), help="pymc samples even where there is an exact solution")
+    add("--seed", type=int, default=DEFAULT_SEED)
+
+    add = parser.add_argument_group("files whose columns are not recognised").add_argument
+    add("--layout", default="", help=listed(SHAPES, "or"))
+    add(
+        "--column",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("ROLE", "COLUMN"),
+        help=f"such as --column se StdErr; the roles are {listed(ROLES)}",
+    )
+    add("--rename", nargs=2, action="append", default=[], metavar=("OLD", "NEW"), help="rename a treatment")
+    add("--logs", action="store_true", help="confirm that effects which look like ratios are logs")
+    add("--worksheet", default="", metavar="NAME", help="which sheet of a workbook to read")
+
+
+def _fit(parser: ArgumentParser) -> None:
+    _study_options(parser)
+    add = parser.add_argument
+    add("--scenarios", metavar="FILE", help="scenarios to show beside the main analysis (JSON)")
+    add("--json", action="store_true", help="print JSON, on the analysis scale")
+    add("--out", metavar="DIR", help="write the report, figures, tables and draws here")
+    add("--title", default=About.title, help="the report's title")
+    add("--outcome", default=About.outcome, help='its name in sentences, such as "death"')
+    add("--units", default="", help="of a mean difference")
+
+
+def _export(parser: ArgumentParser) -> None:
+    _study_options(parser)
+    add = parser.add_argument
+    add("--scenario", help="such as 0-50 for copas, or zero-se for regression; default: the headline")
+    add("--to", required=True, choices=EXPORTS)
+    add("--out", required=True, metavar="DIR")
+
+
+def _priors(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("priors", metavar="FILE")
+    add("--to", required=True, help=listed([*TARGETS, *FILES], "or"))
+    add("--treatments", nargs="+", default=[], metavar="NAME", help="number them in this order")
+
+
+OPTIONS = {"fit": _fit, "export": _export, "priors": _priors}

@@ -1,0 +1,34 @@
+"""What a report says that the numbers do not."""
+
+from dataclasses import dataclass, field
+
+from filedrawer.panel.record import Provenance
+from filedrawer.studies.layouts import Mapping
+
+
+@dataclass(frozen=True)
+class Source:
+    """The studies file as it was given, and how it was read."""
+
+    data: bytes
+    mapping: Mapping = field(default_factory=Mapping)
+
+    @property
+    def filename(self) -> str:
+        return "studies.xlsx" if self.data.startswith(b"PK\x03\x04") else "studies.csv"
+
+
+@dataclass(frozen=True)
+class About:
+    """A report's wording.
+
+    `outcome` is its name in a sentence, such as "death" or "pain score", and `units` are those of a mean difference.
+    """
+
+    title: str = "Network meta-analysis"
+    outcome: str = "the outcome"
+    units: str = ""
+    source: Source | None = None
+    provenance: Provenance | None = None
+    versions: dict[str, str] | None = None
+    """Of the software that made the fits; by default, what is installed now."""

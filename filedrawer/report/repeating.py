@@ -1,0 +1,83 @@
+"""What is needed to repeat an analysis: its inputs, their hashes, the command and the software."""
+
+import hashlib
+import shlex
+from importlib.metadata import version
+from platform import python_version
+
+import msgspec
+
+from filedrawer.analysing.plan import Plan
+from filedrawer.report.about import About
+from filedrawer.report.blocks import Block, Text
+from filedrawer.tables import Table
+
+
+def installed_versions() -> dict[str, str]:
+    return {"Python": python_version()} | {n: version(n) for n in ("filedrawer", "numpy", "scipy", "pymc", "nutpie")}
+
+
+def inputs(plan: Plan, about: About) -> dict[str, bytes]:
+    """The files that the report's command reads."""
+    files = {about.source.filename: about.source.data} if about.source else {}
+    if plan.priors:
+        files["priors.json"] = plan.priors.to_json().encode()
+    if plan.scenarios:
+        files["scenarios.json"] = msgspec.json.format(msgspec.json.encode(plan.scenarios))
+    return files
+
+
+def hashes(plan: Plan, about: About) -> dict[str, str]:
+    files = {name: hashlib.sha256(data).hexdigest() for name, data in inputs(plan, about).items()}
+    return files | {"the studies as read": plan.network.digest}
+
+
+def command(plan: Plan, about: About) -> str:
+    network = plan.network
+    words = ["filedrawer", "fit", about.source.filename if about.source else "STUDIES"]
+
+    def option(name: str, *values: str) -> None:
+        # A leading space stops a name such as "-x" from being taken for an option. Names are trimmed when read.
+        words.extend([f"--{name}", *(f" {value}" if value.startswith("-") else value for value in values)])
+
+    option("measure", network.measure)
+    option("better", network.better)
+    option("reference", network.reference)
+    if network.order:
+        option("order", *network.order)
+    if about.source:
+        mapping = about.source.mapping
+        if mapping.layout:
+            option("layout", mapping.layout)
+        if mapping.worksheet:
+            option("worksheet", mapping.worksheet)
+        if mapping.logs:
+            option("logs")
+        for role, column in mapping.columns.items():
+            option("column", role, column)
+        for old, new in mapping.rename.items():
+            option("rename", old, new)
+    if plan.priors:
+        option("priors", "priors.json")
+    if plan.scenarios:
+        option("scenarios", "scenarios.json")
+    for model in plan.models:
+        option("model", model)
+    if plan.tau_prior:
+        option("tau-prior", plan.tau_prior)
+    if plan.engine != "exact":
+        option("engine", plan.engine)
+    option("seed", str(plan.seed))
+    option("out", "repeated")
+    return shlex.join(words)
+
+
+def repeating(plan: Plan, about: About, digests: dict[str, str]) -> list[Block]:
+    software = ", ".join(f"{name} {number}" for name, number in (about.versions or installed_versions()).items())
+    rows = [[f"SHA-256 of {name}", digest] for name, digest in digests.items()]
+    rows += [["Seed", str(plan.seed)], ["Software", software]]
+    return [
+        Text("Run this in the folder that holds the report and its inputs. The same versions give the same numbers."),
+        Text(command(plan, about), "code"),
+        Table("Inputs and software", ["Item", "Value"], rows),
+    ]

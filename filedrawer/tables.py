@@ -1,0 +1,13 @@
+"""A table of text, as the desk and the report show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    """The first cell of a row is its heading."""
+    note: str = ""
