@@ -5,12 +5,14 @@ from functools import cached_property
 import msgspec
 from django.db import models
 from django.utils import timezone
+from msgspec.structs import replace
 
 from elicitation.models import Expert
 from filedrawer import limits
 from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.scenarios import Scenario
 from filedrawer.measures import Better
+from filedrawer.studies.known import KnownStudy
 from filedrawer.studies.layouts import Mapping
 from filedrawer.studies.network import Network
 from filedrawer.studies.reader import Reading
@@ -30,6 +32,7 @@ class DataSet(models.Model):
     data = models.BinaryField(editable=True)
     mapping = models.TextField(default="{}")
     reading = models.TextField(blank=True, help_text="Empty in a draft.")
+    simulated = models.BooleanField(default=False)
     at = models.DateTimeField(default=timezone.now)
 
     @cached_property
@@ -41,15 +44,29 @@ class DataSet(models.Model):
         return msgspec.json.decode(self.reading, type=Reading)
 
     def network(self) -> Network:
-        return network_of(self.review, self.as_read)
+        return network_of(self, self.as_read)
 
 
-def network_of(review: Review, reading: Reading) -> Network:
+def network_of(data_set: DataSet, reading: Reading) -> Network:
     """Treatments that the review does not list yet come last in its order."""
+    review = data_set.review
     order = [*review.treatments, *(name for name in reading.treatments if name not in review.treatments)]
-    return reading.network(
+    network = reading.network(
         better=Better(review.better), reference=review.reference, order=order if review.ordered else ()
     )
+    return replace(network, simulated=True) if data_set.simulated else network
+
+
+class KnownMissing(models.Model):
+    """A study that a registry or a regulator shows was done, but whose result cannot be had."""
+
+    review = models.ForeignKey(Review, models.CASCADE, related_name="known_missing")
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    sizes = models.JSONField(help_text="The people on each treatment.")
+
+    @property
+    def study(self) -> KnownStudy:
+        return KnownStudy(self.name, self.sizes)
 
 
 class SavedScenario(models.Model):

@@ -1,11 +1,16 @@
 from django.urls import include, path
 
-from analysis.views import downloads, planning, results, studies
+from analysis.views import downloads, known, planning, results, studies
 
 _patterns = [
     path("analysis/", planning.overview, name="analysis"),
     path("scenarios/new/", planning.scenario, name="new-scenario"),
     path("scenarios/<int:scenario_id>/", planning.scenario, name="scenario"),
+    path("known-missing/", known.overview, name="known"),
+    path("known-missing/new/", known.type_in, name="type-known"),
+    path("known-missing/upload/", known.upload, name="upload-known"),
+    path("known-missing/<int:known_id>/remove/", known.remove, name="remove-known"),
+    path("known-missing.csv", known.as_csv, name="known-csv"),
     path("studies/new/", studies.upload, name="upload"),
     path("studies/templates/<slug:layout>.csv", studies.template, name="studies-template"),
     path("studies/<int:data_set_id>/", studies.detail, name="data-set"),

@@ -12,7 +12,7 @@ parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)
 parser.add_argument(
     "--seed", type=int, default=secrets.randbelow(10**6), help="of the random networks; by default fresh"
 )
-parser.add_argument("--networks", type=int, default=200, help="for each kind of selection, in calibration")
+parser.add_argument("--networks", type=int, default=200, help="for each row of the calibration")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(unknown)}")
@@ -30,4 +30,5 @@ if "exports" in parts:
     speed.exports()
 if "calibration" in parts:
     calibration.against_the_fda()
-    calibration.calibrate(options.networks)
+    calibration.calibrate(options.networks, options.seed, calibration.QUICK)
+    calibration.calibrate(options.networks // 4, options.seed, calibration.SAMPLED)

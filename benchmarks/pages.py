@@ -85,11 +85,11 @@ def _unseen_networks(site: Site, team: Visitor, seed: int) -> None:
         start = time.perf_counter()
         team.fetch(f"/reviews/{number}/analysis/", {"data_set": data_set, "prior_set": 1})
         run = team.url
-        wait_for(lambda run=run: _progress(team, run)[1] >= 3, every=0.05)  # type: ignore[misc]
+        wait_for(lambda run=run: _progress(team, run)[1] >= 2, every=0.05)  # type: ignore[misc]
         first.append(time.perf_counter() - start)
         wait_for(lambda run=run: _progress(team, run)[0] == "finished", every=0.3)  # type: ignore[misc]
         last.append(time.perf_counter() - start)
-    row(["Warm worker, unseen network: unadjusted and Part B shown (worst of 5)", timed(max(first)), "1 s"])
+    row(["Warm worker, unseen network: unadjusted and adjusted results shown (worst of 5)", timed(max(first)), "1 s"])
     row(
         [
             "The same: the whole report (median and worst)",
@@ -105,7 +105,9 @@ def pages(seed: int) -> None:
         team = site.visitor()
         _unseen_networks(site, team, seed)
         for name, printed in zip(
-            ("Tipping points, demo network", "Leave-one-out, 50 experts"), site.python(_TIME_STEPS).split(), strict=True
+            ("Tipping points, demo network", "Results per expert, panel of 50"),
+            site.python(_TIME_STEPS).split(),
+            strict=True,
         ):
             row([name, timed(float(printed)), "1 s"])
 

@@ -9,7 +9,7 @@ from scipy import special
 
 from filedrawer.measures import Array, Better, Measure, contrast_variance
 from filedrawer.panel import part_a
-from filedrawer.panel.priorset import BetaPriors, MissingStudies, Percentiles, PriorSet, Publication
+from filedrawer.panel.priorset import MissingStudies, Percentiles, PriorSet, Publication
 from filedrawer.studies.network import Network, connected_parts
 from filedrawer.studies.study import Study
 
@@ -17,7 +17,6 @@ SIZES = (40, 70, 100, 150, 250, 400)
 EFFECTS = tuple(np.round(np.arange(-0.7, 1, 0.15), 2).tolist())
 UNIT_VARIANCE = 4.0
 REFERENCE = "T0"
-MECHANISMS = ("none", "copas", "p-value")
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class World:
     @property
     def network(self) -> Network:
         shown = tuple(study for study, seen in zip(self.studies, self.published, strict=True) if seen)
-        return Network(measure=Measure.SMD, better=Better.HIGHER, reference=REFERENCE, studies=shown)
+        return Network(measure=Measure.SMD, better=Better.HIGHER, reference=REFERENCE, studies=shown, simulated=True)
 
     def priors(self, error: float = 1.0) -> PriorSet:
         """A panel that knows the truth, or that is out by the factor `error` in how many studies are missing."""
@@ -41,7 +40,7 @@ class World:
         small, large = (
             tuple(np.clip(100 * p + np.arange(-20, 21, 10) * min(1, 10 * (1 - p)), 0, 100).tolist()) for p in believed
         )
-        beta = BetaPriors(*(part_a.beta_from_quartiles(np.array(values[1:4]) / 100) for values in (small, large)))
+        beta = part_a.betas_from(small, large)
         return PriorSet(
             measure=Measure.SMD,
             reference=REFERENCE,
@@ -62,15 +61,22 @@ def grids(unpublished: Sequence[Study], error: float = 1.0) -> tuple[MissingStud
     return tuple(MissingStudies((arm,), SIZES, EFFECTS, tuple(map(tuple, c.tolist()))) for arm, c in counts.items())
 
 
-def simulate(seed: int, *, studies: int = 60, treatments: int = 6, mechanism: str = "none") -> World:
+def simulate(seed: int, *, studies: int = 60, treatments: int = 6, mechanism: str = "none", idle: float = 0) -> World:
     """Four studies in five have the reference, and only those can go unpublished. One in five has three arms.
 
-    Copas: the chance rises from 30% to 85% with size, and rho is 0.8.
-    p-value: a study with any significant benefit is published, and any other with chance 30%.
+    `idle` is the share of treatments that do nothing. The mechanisms by which a study is published are:
+
+    none      always
+    random    with chance 65%
+    copas     with a chance that rises from 30% to 85% with size, and rho 0.8
+    p-value   always if it has any significant benefit, and otherwise with chance 30%
+    spin      with a chance that rises smoothly with its best effect, whatever its p-value: 50% at an SMD of 0.2.
+              Significant harm is always published. No model assumes this.
     """
     rng = np.random.default_rng(seed)
     while True:
         d = np.append(0, rng.uniform(0.1, 0.5, treatments - 1))
+        d[1 : 1 + round(idle * (treatments - 1))] = 0
         tau = rng.uniform(0.05, 0.2)
         sizes = rng.choice(SIZES, studies)
         made = [_study(f"Simulated {i + 1}", size, d, tau, mechanism, rng) for i, size in enumerate(sizes)]
@@ -80,7 +86,14 @@ def simulate(seed: int, *, studies: int = 60, treatments: int = 6, mechanism: st
             break
     smallest, largest = np.sqrt(UNIT_VARIANCE / np.array([SIZES[0], SIZES[-1]]))
     power = [float(special.ndtr((d[1:] - 1.96 * se) / np.hypot(se, tau)).mean()) for se in (smallest, largest)]
-    chances = {"none": (1.0, 1.0), "copas": (0.3, 0.85), "p-value": (0.3 + 0.7 * power[0], 0.3 + 0.7 * power[1])}
+    spin = [float(special.ndtr((d[1:] - 0.2) / np.sqrt(se**2 + tau**2 + 0.25**2)).mean()) for se in (smallest, largest)]
+    chances = {
+        "none": (1.0, 1.0),
+        "random": (0.65, 0.65),
+        "copas": (0.3, 0.85),
+        "p-value": (0.3 + 0.7 * power[0], 0.3 + 0.7 * power[1]),
+        "spin": (spin[0], spin[1]),
+    }
     truth = {f"T{t}": float(d[t]) for t in range(1, treatments)}
     return World(truth, tuple(study for study, _ in made), seen, chances[mechanism])
 
@@ -102,6 +115,11 @@ def _study(name: str, size: int, d: Array, tau: float, mechanism: str, rng: np.r
         published = bool(u + 0.8 * lucky + 0.6 * rng.standard_normal() > 0)
     elif controlled and mechanism == "p-value":
         published = bool(effects.max() > 1.96 * np.sqrt(variance) or rng.random() < 0.3)
+    elif controlled and mechanism == "random":
+        published = bool(rng.random() < 0.65)
+    elif controlled and mechanism == "spin":
+        harm = effects.min() < -1.96 * np.sqrt(variance)
+        published = bool(harm or rng.random() < special.ndtr((effects.max() - 0.2) / 0.25))
     return Study.of(name, (f"T{arm}" for arm in arms), effects, variance * shape), published
 
 

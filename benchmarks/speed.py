@@ -9,6 +9,7 @@ from benchmarks import peers
 from benchmarks.measuring import (
     ANTIDEPRESSANTS,
     CIPRIANI,
+    DATA,
     DIABETES,
     OVARIAN,
     heading,
@@ -59,7 +60,7 @@ def draws_per_second(seed: int) -> None:
 
 
 def _every_model(plan: Plan) -> float:
-    return seconds(lambda: [step.run() for step in steps(plan, report=False)])
+    return seconds(lambda: [step.run() for step in steps(plan, report=False, checks=False)])
 
 
 def whole_analyses(seed: int) -> None:
@@ -95,6 +96,12 @@ def whole_analyses(seed: int) -> None:
                 "2 s",
             ]
         )
+        counts = f"--priors={DATA / 'antidepressants_totals.priors.json'}"
+        taken, _ = process("fit", *ANTIDEPRESSANTS.arguments, counts, "--model=combined")
+        row(["`fit --model combined`, whole process", timed(taken), ""])
+        for name, plan in zip(("antidepressants", "473 trials"), plans, strict=True):
+            taken = seconds(partial(fit, plan.network, plan.priors, model="combined"), 3)
+            row([f"`combined` from Python, {name}", timed(taken), ""])
         row(["`--help`, whole process", timed(process("--help")[0]), "0.5 s"])
 
         network = CIPRIANI.network()

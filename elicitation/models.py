@@ -43,7 +43,7 @@ class Survey(models.Model):
     @cached_property
     def questionnaire(self) -> Questionnaire:
         return Questionnaire.of(
-            outcome=Outcome(self.review.effect_measure, self.outcome, self.units),
+            outcome=Outcome(self.review.effect_measure, self.outcome, self.units, Better(self.review.better)),
             reference=self.review.reference,
             others=self.asked_about or self.review.others,
             comparisons=self.comparisons,

@@ -24,7 +24,7 @@ from filedrawer.models.inputs import DEFAULT_SEED
 from filedrawer.models.result import Fit
 from filedrawer.names import listed
 from filedrawer.panel.pooling import Panel
-from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet, priors_from_file
+from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet, Total, priors_from_file
 from filedrawer.report.about import About
 from filedrawer.report.bundle import report_files
 from filedrawer.report.record import Report
@@ -50,6 +50,7 @@ __all__ = [
     "PriorSet",
     "Scenario",
     "Study",
+    "Total",
     "analyse",
     "figure",
     "figure_names",
@@ -69,6 +70,9 @@ def read_studies(
     reference: str,
     order: Sequence[str] = (),
     mapping: Mapping | None = None,
+    known_missing: "str | Path | bytes | pd.DataFrame | None" = None,
+    unit_variance: float | None = None,
+    simulated: bool = False,
 ) -> Network:
     """Read a reviewer's sheet of studies.
 
@@ -84,6 +88,11 @@ def read_studies(
     order : every treatment, oldest or control first
         If it is given, bias may act in every study, and not only in those with the reference.
     mapping : what the columns hold, if their names do not say
+    known_missing : studies with no result, given as `source` is
+        The columns are study, treatment and n, with a row for each arm.
+    unit_variance : a two-arm study of n people has this variance divided by n, on the analysis scale
+        It is used for known missing studies. By default it comes from the priors or the published studies.
+    simulated : labels every report and figure as an example
 
     Returns
     -------
@@ -96,6 +105,9 @@ def read_studies(
         reference=_checked(reference, str, "reference"),
         order=_checked(order, tuple[str, ...], "order"),
         mapping=_checked(mapping, Mapping | None, "mapping"),
+        known_missing=None if known_missing is None else _bytes_of(known_missing),
+        unit_variance=_checked(unit_variance, float | None, "unit_variance"),
+        simulated=_checked(simulated, bool, "simulated"),
     )
 
 
@@ -123,6 +135,7 @@ def fit(
     tau_prior: str = "",
     engine: str = "exact",
     seed: int = DEFAULT_SEED,
+    favoured: str = "",
 ) -> Fit:
     """Fit one model.
 
@@ -137,12 +150,14 @@ def fit(
         from docs/methods.md. The default is half-normal with SD 1, or for MD with the scale of the data.
     engine : "exact" avoids MCMC wherever the model allows, and "pymc" always uses it
     seed : the same seed gives the same numbers
+    favoured : "lower" or "higher"
+        Which outcome on a treatment makes a study likelier to be published. By default, the side the studies lie on.
 
     Returns
     -------
     A Fit. Its `table()` is on the scale that people read, and all else is on the analysis scale.
     """
-    fitter = _plan(network, priors, tau_prior=tau_prior, engine=engine, seed=seed).fitter()
+    fitter = _plan(network, priors, tau_prior=tau_prior, engine=engine, seed=seed, favoured=favoured).fitter()
     return fitter.fit(_checked(model, str, "model"), _checked(scenario, str | None, "scenario"))
 
 
@@ -155,14 +170,19 @@ def analyse(
     tau_prior: str = "",
     engine: str = "exact",
     seed: int = DEFAULT_SEED,
+    favoured: str = "",
+    focus: Sequence[str] = (),
     panel: Panel | None = None,
 ) -> Analysis:
     """Everything that a report needs: the models, the checks on the network, and the tipping points.
 
     Parameters
     ----------
-    network, priors, tau_prior, engine, seed : as for `fit`
-    models : their names; by default the usual ones that the priors allow. The unadjusted model is always fitted.
+    network, priors, tau_prior, engine, seed, favoured : as for `fit`
+    models : their names; by default the usual ones that the priors allow.
+        The unadjusted model is always fitted, and so is the leading adjustment if there is one.
+    focus : the comparison of interest, as [treatment] or [treatment, comparator]
+        By default it is the treatment that the most studies compare with the reference.
     scenarios : other priors, merged treatments or excluded studies, to show beside the main analysis
     panel : the experts' own answers, for results under each expert alone and left out
 
@@ -172,7 +192,7 @@ def analyse(
     """
     _instance(panel, Panel | None, "panel")
     options = {"models": models, "scenarios": scenarios, "tau_prior": tau_prior, "engine": engine, "seed": seed}
-    return carry_out(_plan(network, priors, **options), panel)
+    return carry_out(_plan(network, priors, favoured=favoured, focus=focus, **options), panel)
 
 
 def figure_names(analysis: Analysis) -> dict[str, str]:

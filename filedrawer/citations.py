@@ -17,3 +17,12 @@ TURNER_2012 = (
     "Turner RM, Davey J, Clarke MJ, Thompson SG, Higgins JPT. Predicting the extent of heterogeneity in meta-analysis, "
     "using empirical data from the Cochrane Database of Systematic Reviews. Int J Epidemiol 2012;41:818-827."
 )
+TURNER_2015 = (
+    "Turner RM, Jackson D, Wei Y, Thompson SG, Higgins JPT. Predictive distributions for between-study heterogeneity "
+    "and simple methods for their application in Bayesian meta-analysis. Stat Med 2015;34:984-998."
+)
+RHODES_2015 = (
+    "Rhodes KM, Turner RM, Higgins JPT. Predictive distributions were developed for the extent of heterogeneity in "
+    "meta-analyses of continuous outcome data. J Clin Epidemiol 2015;68:52-60."
+)
+HEDGES_1992 = "Hedges LV. Modeling publication selection effects in meta-analysis. Stat Sci 1992;7:246-255."

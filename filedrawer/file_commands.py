@@ -10,7 +10,7 @@ from filedrawer.analysing.steps import steps
 from filedrawer.errors import InputError
 from filedrawer.exports import folders, statements, tables
 from filedrawer.exports.writing import write_files
-from filedrawer.names import tidy
+from filedrawer.names import listed, tidy
 from filedrawer.panel.priorset import priors_from_file
 from filedrawer.report import bundle
 from filedrawer.report.about import About, Source
@@ -38,6 +38,9 @@ def _read(options: Namespace) -> tuple[Plan, Source]:
             reference=options.reference,
             order=options.order,
             mapping=source.mapping,
+            known_missing=read_file(options.known_missing) if options.known_missing else None,
+            unit_variance=options.unit_variance,
+            simulated=options.simulated,
         )
     except UnclearColumns as error:
         raise InputError(*error.problems, "Use --layout NAME and --column ROLE COLUMN; --help lists them.") from error
@@ -47,21 +50,29 @@ def _read(options: Namespace) -> tuple[Plan, Source]:
     scenarios = getattr(options, "scenarios", None)
     plan = Plan(
         network=network,
-        priors=priors.restricted_to(network.treatments) if priors and options.drop_unused_priors else priors,
+        priors=priors,
         models=tuple(options.model),
         scenarios=scenarios_from_json(read_file(scenarios)) if scenarios else (),
         tau_prior=options.tau_prior,
         engine=options.engine,
         seed=options.seed,
+        favoured=getattr(options, "favoured", ""),
+        focus=tuple(map(tidy, getattr(options, "focus", ()))),
     )
+    if options.drop_unused_priors:
+        plan = plan.without_unused_priors()
+    if plan.unused_priors:
+        _say(f"Dropped the priors for {listed(plan.unused_priors)}, which no study has.")
     return plan, source
 
 
 def fit(options: Namespace) -> int:
     """Exits with 1 if no model gave a result, or if one that was asked for by name did not."""
     asked, source = _read(options)
-    plan = asked.resolved(report=bool(options.out))
-    todo = steps(plan, report=bool(options.out))
+    # The answer is printed whole unless only JSON, or only certain models, are asked for.
+    report = bool(options.out) or not (options.json or asked.models)
+    plan = asked.resolved(report=report)
+    todo = steps(plan, report=report, checks=report or not options.json)
     parts = []
     for number, step in enumerate(todo, 1):
         _say(f"[{number}/{len(todo)}] {step.label}")

@@ -121,19 +121,27 @@ class Outcome:
     measure: Measure
     name: str = "the outcome"
     units: str = ""
+    better: Better = Better.LOWER
+
+    @property
+    def _chance(self) -> str:
+        """What a ratio compares. Nobody is at risk of recovery."""
+        if self.measure is Measure.OR:
+            return "odds"
+        if self.better is Better.LOWER:
+            return "risk"
+        return "rate" if self.measure is Measure.HR else "chance"
 
     def change(self, read: float) -> str:
         """For example "20% lower risk of death". `read` is on the scale people read."""
         side = "lower" if read < self.measure.no_effect else "higher"
         if self.measure.is_ratio:
-            noun = f"{'odds' if self.measure is Measure.OR else 'risk'} of {self.name}"
+            noun = f"{self._chance} of {self.name}"
             if read == 1:
                 return f"the same {noun}"
-            return (
-                f"{'twice' if read == 2 else short(read) + ' times'} the {noun}"
-                if read >= 2
-                else f"{short(abs(read - 1) * 100, 2)}% {side} {noun}"
-            )
+            if read < 2:
+                return f"{short(abs(read - 1) * 100, 2 if read > 0.01 else 4)}% {side} {noun}"
+            return f"twice the {noun}" if read == 2 else f"{short(read)} times the {noun}"
         if read == 0:
             return f"the same {self.name.removeprefix('the ')}"
         units = "standard deviations" if self.measure is Measure.SMD else self.units or "units"
@@ -152,7 +160,7 @@ class Outcome:
         read = float(self.measure.to_read(effect))
         if not self.measure.is_ratio:
             return f"In {study}, the result was {self.compare(read, treatment, comparator)}."
-        noun = self.measure.label.removesuffix(" ratio")
+        noun = self.measure.label.removesuffix(" ratio") if self.better is Better.LOWER else self._chance
         verb, pronoun = ("were", "those") if self.measure is Measure.OR else ("was", "that")
         ratio = f"{verb} {short(read)} times {pronoun} on {comparator}"
         return f"In {study}, the {noun} of {self.name} on {treatment} {ratio}."

@@ -19,6 +19,15 @@ def _study_options(parser: ArgumentParser) -> None:
     add("--better", required=True, type=str.lower, choices=list(map(str, Better)), help="which outcome is better")
     add("--reference", required=True, metavar="NAME", help="the treatment that the others are compared with")
     add("--priors", metavar="FILE", help="a priors file (JSON)")
+    add("--known-missing", metavar="FILE", help="studies with no result: study,treatment,n with a row for each arm")
+    add(
+        "--unit-variance",
+        type=float,
+        metavar="K",
+        help="for known missing studies: a two-arm study of n people has variance K / n; by default it comes from the "
+        "priors or the published studies",
+    )
+    add("--simulated", action="store_true", help="label everything as an example, and not evidence")
     add("--drop-unused-priors", action="store_true", help="ignore priors for treatments that no study has")
     optional = listed(name for name, model in MODELS.items() if not model.by_default)
     add(
@@ -34,7 +43,7 @@ def _study_options(parser: ArgumentParser) -> None:
         default="",
         metavar="PRIOR",
         help="half-normal:SD (default: 1, or the data's scale for MD), uniform:LIMIT, log-normal:MEAN,SD, none, "
-        "or a name such as turner:mortality,drug-v-control",
+        "turner:general (ratios), rhodes:general (SMD), or a name such as turner:mortality,drug-v-control",
     )
     add("--engine", default="exact", choices=list(ENGINES), help="pymc samples even where there is an exact solution")
     add("--seed", type=int, default=DEFAULT_SEED)
@@ -57,6 +66,21 @@ def _study_options(parser: ArgumentParser) -> None:
 def _fit(parser: ArgumentParser) -> None:
     _study_options(parser)
     add = parser.add_argument
+    add(
+        "--focus",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="the comparison of interest: a treatment, then its comparator if that is not the reference; by default "
+        "the one with the most studies",
+    )
+    add(
+        "--favoured",
+        default="",
+        type=str.lower,
+        choices=list(map(str, Better)),
+        help="which outcome on a treatment helps a study to be published; by default the side the studies lie on",
+    )
     add("--scenarios", metavar="FILE", help="scenarios to show beside the main analysis (JSON)")
     add("--json", action="store_true", help="print JSON, on the analysis scale")
     add("--out", metavar="DIR", help="write the report, figures, tables and draws here")

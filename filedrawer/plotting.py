@@ -30,9 +30,11 @@ SERIES: tuple[dict[str, Any], ...] = (
     {"color": INK, "marker": "o", "markerfacecolor": "white"},
     {"color": ACCENT, "marker": "s"},
     {"color": "#b45309", "marker": "^"},
+    {"color": "#2f7d4f", "marker": "v"},
+    {"color": GREY, "marker": "D", "markersize": 3},
 )
 """Series differ in marker and line as well as colour, so that figures read in grey."""
-DASHES = ("--", "-", "-.")
+DASHES: tuple[Any, ...] = ("--", "-", "-.", ":", (0, (5, 3)))
 
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans", "Arial Unicode MS", "Noto Sans")
 _drawing = threading.Lock()

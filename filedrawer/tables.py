@@ -1,11 +1,11 @@
 """A table of text, as the desk and the report show it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True, tag="table"):
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]

@@ -15,8 +15,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, connection, models, transaction
 
-from analysis.format_1.runs import upgrade_run
-from analysis.models import DataSet, ExpertResult, Piece, Run, SavedScenario
+from analysis.format_1.runs import is_simulated, upgrade_run
+from analysis.known import known_studies
+from analysis.models import DataSet, ExpertResult, KnownMissing, Piece, Run, SavedScenario
 from analysis.reports import about_run, load_analysis, load_report
 from elicitation.models import Expert, Invitation, Response, Survey
 from filedrawer import limits
@@ -58,7 +59,8 @@ _TABLES = {
     "decisions": _Table(Decision, "expert__survey__review", "expert weight reason"),
     "prior_sets": _Table(FrozenSet, "review", "review number source content record contributors by at results_seen"),
     "contributions": _Table(Contribution, "frozen__review", "frozen expert weight answers"),
-    "data_sets": _Table(DataSet, "review", "review name data mapping reading at"),
+    "data_sets": _Table(DataSet, "review", "review name data mapping reading simulated at"),
+    "known_missing": _Table(KnownMissing, "review", "review name sizes"),
     "scenarios": _Table(SavedScenario, "review", "review definition"),
     "runs": _Table(
         Run,
@@ -134,6 +136,9 @@ def read_archive(data: bytes, *, owner: User) -> Review:
 
 def _upgrade_format_1(document: dict[str, Any], archive: zipfile.ZipFile) -> None:
     (review,) = document["review"]
+    document["known_missing"] = []
+    for data_set in document["data_sets"]:
+        data_set["simulated"] = is_simulated(data_set["reading"])
     for number, run in enumerate(document["runs"]):
         pieces = [piece for piece in document["pieces"] if piece["run"] == number]
         upgraded = upgrade_run(
@@ -183,6 +188,7 @@ def _try_reading(review: Review) -> None:
         frozen.priors.to_json()
     for data_set in review.data_sets.exclude(reading=""):
         data_set.network()
+    known_studies(review)
     for saved in review.scenarios.all():
         saved.scenario.changes()
     for run in review.runs.all():

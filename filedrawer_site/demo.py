@@ -88,7 +88,7 @@ def _create(owner: User) -> Review:
 
     data = example("ovarian_simulated.csv")
     reading = interpret(open_sheet(data, Mapping()), measure=Measure.HR, mapping=Mapping())
-    review.data_sets.create(name="Simulated ovarian studies", data=data, reading=encode(reading))
+    review.data_sets.create(name="Simulated ovarian studies", data=data, reading=encode(reading), simulated=True)
     for name, spread in (("SD", {"sd": 0.04}), ("variance", {"variance": 0.04})):
         scenario = Scenario(f"Bryant's SA 3, 0.04 as {name}", normal=(Normal(("<1 cm", ">0 cm"), -0.19, **spread),))
         SavedScenario.objects.create(review=review, definition=encode(scenario))

@@ -90,7 +90,7 @@ class Desk:
 
     @property
     def has_priors(self) -> bool:
-        return bool(self.priors.publication or self.priors.missing)
+        return not self.priors.is_empty
 
     @property
     def fingerprint(self) -> str:
@@ -130,7 +130,7 @@ def freeze_priors(
         raise InputError(
             f"These priors name {listed(unknown)}. Add each to the review's treatments, or correct its spelling."
         )
-    if not (priors.publication or priors.missing or priors.normal):
+    if priors.is_empty:
         raise InputError("There are no priors to freeze: nobody who counts has given a number.")
     with transaction.atomic():
         review.lock()

@@ -6,9 +6,9 @@ from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.numbers import read_percent
 from filedrawer.panel import part_a
-from filedrawer.panel.priorset import BetaPriors, Percentiles, PriorSet, Publication
+from filedrawer.panel.priorset import BetaPriors, Percentiles, PriorSet, Publication, Total
 from filedrawer_web.fields import NumberField, PercentField, TextField, UploadField
-from filedrawer_web.forms import Form, ModelForm
+from filedrawer_web.forms import Form, ModelForm, WithRows
 from filedrawer_web.pages import errors_on
 from priors.models import Decision, Rules
 from reviews.models import Review
@@ -65,19 +65,28 @@ class ImportForm(Form):
     file = UploadField(label="Priors file", help_text="JSON, as downloaded from another review.")
 
 
-class TypedForm(Form):
-    """Chances of publication for a review with no survey."""
+class CountForm(Form):
+    def __init__(self, item: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.treatment = item
+        self.fields["count"] = NumberField(
+            label=item, least=0, most=limits.MISSING_STUDIES, people=True, required=False
+        )
+
+
+class TypedForm(WithRows, Form):
+    """Counts of missing studies and chances of publication, for a review with no survey."""
 
     small = forms.CharField(
-        label="Copas: chance that a small study is published (%)",
+        label="Chance that a small study is published (%)",
         help_text="One value; or a lowest and a highest, such as 20 60; or the five percentiles 0, 25, 50, 75 and 100.",
         max_length=100,
         required=False,
     )
-    large = forms.CharField(label="Copas: chance that a large study is published (%)", max_length=100, required=False)
+    large = forms.CharField(label="Chance that a large study is published (%)", max_length=100, required=False)
     centre = forms.ChoiceField(
         label="Logistic selection: what is your central value?",
-        help_text="Leave the values below empty to use Trinquart's priors, whose most likely values are 40% and 80%.",
+        help_text="If you leave the values below empty, they are fitted to the chances above.",
         choices=[("mode", "The most likely value (mode)"), ("median", "The median")],
         initial="mode",
         widget=forms.RadioSelect,
@@ -101,6 +110,7 @@ class TypedForm(Form):
     def __init__(self, review: Review, **options: Any) -> None:
         super().__init__(**options)
         self.review = review
+        self.counts = self.rows("count", CountForm, review.others)
 
     def _percentiles(self, name: str) -> tuple[float, ...]:
         values = []
@@ -125,8 +135,11 @@ class TypedForm(Form):
         return part_a.beta_from_percentiles((0.5, centre / 100), (percentile, limit / 100))
 
     def clean(self) -> None:
+        super().clean()
         if self.errors:
             return
+        counts = {row.treatment: row.cleaned_data["count"] for row in self.counts}
+        totals = tuple(Total((name,), count) for name, count in counts.items() if count is not None)
         data = self.cleaned_data
         spans = []
         shapes = []
@@ -142,8 +155,8 @@ class TypedForm(Form):
         if self.errors:
             return
         with errors_on(self):
-            if not spans and not shapes:
-                raise InputError("Give chances for Copas, for logistic selection, or for both.")
+            if not spans and not shapes and not totals:
+                raise InputError("Give a number of missing studies, or chances of publication.")
             sizes = data["small_size"], data["large_size"]
             if any(sizes) and not (all(sizes) and sizes[0] < sizes[1] and self.review.unit_variance):
                 raise InputError(
@@ -157,5 +170,6 @@ class TypedForm(Form):
                 measure=self.review.effect_measure,
                 reference=self.review.reference,
                 unit_variance=self.review.unit_variance,
-                publication=publication,
+                publication=publication if spans or shapes else None,
+                totals=totals,
             )

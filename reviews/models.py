@@ -31,7 +31,7 @@ class Review(models.Model):
 
     @property
     def wording(self) -> Outcome:
-        return Outcome(self.effect_measure, self.outcome, self.units)
+        return Outcome(self.effect_measure, self.outcome, self.units, Better(self.better))
 
     @property
     def others(self) -> list[str]:

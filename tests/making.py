@@ -87,7 +87,9 @@ def answered_link(survey, email="expert@example.org", own=None):
 
 def data_set(review, text=STUDIES):
     reading = interpret(open_sheet(text.encode(), Mapping()), measure=review.effect_measure, mapping=Mapping())
-    return review.data_sets.create(name="Simulated studies", data=text.encode(), reading=encode(reading))
+    return review.data_sets.create(
+        name="Simulated studies", data=text.encode(), reading=encode(reading), simulated=True
+    )
 
 
 def run(review, frozen=None, models=("standard",), work=True, text=STUDIES):

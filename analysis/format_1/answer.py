@@ -99,7 +99,12 @@ class Answer:
         self.focus = self._focus()
 
     def verdict(self) -> Json:
-        return {"headlines": [fit.slug for fit in (self.before, *self.methods[:2]) if fit], "focus": self.focus}
+        return {
+            "headlines": [fit.slug for fit in (self.before, *self.methods[:2]) if fit],
+            "focus": self.focus,
+            "comparator": self.reference,
+            "per_expert": "missing-studies",
+        }
 
     def blocks(self) -> list[Json]:
         return [text(words, "warning") for words in self._warnings()] + self._answer()
@@ -116,7 +121,7 @@ class Answer:
 
     def _warnings(self) -> list[str]:
         simulated = []
-        if any(study["name"].casefold().startswith("simulated") for study in self.plan["network"]["studies"]):
+        if self.plan["network"]["simulated"]:
             simulated.append("studies")
         if self.plan["priors"] and self.plan["priors"]["simulated"]:
             simulated.append("panel's answers")

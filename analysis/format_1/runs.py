@@ -41,6 +41,7 @@ class Upgraded:
 def upgrade_run(definition: str, contents: list[str], *, finished: bool, wording: Json, source: bytes) -> Upgraded:
     """`contents` are its pieces' in order, `wording` is the review's, and `source` is the studies file."""
     plan = msgspec.json.decode(definition)
+    plan["network"]["simulated"] = any(map(_named_simulated, plan["network"]["studies"]))
     parts = [_with_titles(msgspec.json.decode(content)) for content in contents]
     record = ""
     if finished:
@@ -58,6 +59,15 @@ def upgrade_run(definition: str, contents: list[str], *, finished: bool, wording
         {"definition": _text(plan), "wording": wording, "record": record},
         [{"step": _name(part), "content": _text(part)} for part in parts],
     )
+
+
+def is_simulated(reading: str) -> bool:
+    """For a data set, which had no flag. One such name among real ones does not make it so."""
+    return bool(reading) and all(map(_named_simulated, msgspec.json.decode(reading)["studies"]))
+
+
+def _named_simulated(study: Json) -> bool:
+    return study["name"].casefold().startswith("simulated")
 
 
 def _text(value: object) -> str:

@@ -4,9 +4,15 @@ from typing import Any
 from django import forms
 
 from filedrawer.studies.layouts import ROLES, SHAPES, Mapping, numbered
-from filedrawer_web.fields import NameField, names_or
+from filedrawer_web.fields import NameField, SheetForm, names_or
 from filedrawer_web.forms import Form, WithRows
 from reviews.models import Review
+
+
+class StudiesForm(SheetForm):
+    simulated = forms.BooleanField(
+        label="These studies are simulated", help_text="Reports will say that they are only an example.", required=False
+    )
 
 
 class RenameForm(Form):

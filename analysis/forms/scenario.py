@@ -78,7 +78,11 @@ class ScenarioForm(WithRows, Form):
         scenario = scenario or Scenario("new")
         self.taken = set(map(fold, taken))
         latest = review.prior_sets.order_by("number").last()
-        sources = [name for name in review.others if latest and latest.priors.conflated_for(name)]
+        sources = [
+            name
+            for name in review.others
+            if latest and (latest.priors.conflated_for(name) or latest.priors.total_for(name))
+        ]
         self.priors = self.rows(
             "prior",
             PriorForm,

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import migrations
 
-from analysis.format_1.runs import upgrade_run
+from analysis.format_1.runs import is_simulated, upgrade_run
 
 _MOVED_TASKS = {
     "analysis.runs.fit_run": "analysis.tasks.fit_run",
@@ -25,6 +25,12 @@ def write_records(apps: Any, schema_editor: Any) -> None:
             run.pieces.filter(pk=piece.pk).update(**fields)
 
 
+def flag_simulated_studies(apps: Any, schema_editor: Any) -> None:
+    data_sets = apps.get_model("analysis", "DataSet").objects
+    for pk, reading in data_sets.values_list("pk", "reading").iterator(10):
+        data_sets.filter(pk=pk).update(simulated=is_simulated(reading))
+
+
 def redirect_queued_tasks(apps: Any, schema_editor: Any) -> None:
     for old, new in _MOVED_TASKS.items():
         apps.get_model("django_tasks_database", "DBTaskResult").objects.filter(task_path=old).update(task_path=new)
@@ -32,8 +38,12 @@ def redirect_queued_tasks(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("analysis", "0002_runs_keep_their_words"),
+        ("analysis", "0002_format_2"),
         ("django_tasks_database", "0021_conditional_partial_index_ordering"),
     ]
 
-    operations = [migrations.RunPython(write_records), migrations.RunPython(redirect_queued_tasks)]
+    operations = [
+        migrations.RunPython(write_records),
+        migrations.RunPython(flag_simulated_studies),
+        migrations.RunPython(redirect_queued_tasks),
+    ]

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.forms.run import RunForm
 from analysis.forms.scenario import ScenarioForm
+from analysis.known import with_known
 from analysis.models import DataSet, SavedScenario, encode
 from analysis.runs import start_run
 from filedrawer import limits
@@ -59,13 +60,14 @@ def scenario(request: HttpRequest, review: Review, scenario_id: int | None = Non
     data_set = saved_data(review).first()
     latest = review.prior_sets.order_by("number").last()
     studies = sorted(study.name for study in data_set.as_read.studies) if data_set else []
+    studies += review.known_missing.order_by("name").values_list("name", flat=True)
     taken = [other.scenario.name for other in review.scenarios.exclude(pk=saved.pk)]
     form = ScenarioForm(review, saved.scenario if saved.pk else None, studies, taken, **posted(request))
     if form.is_valid():
         with errors_on(form):
             limits.refuse_over(len(taken) + 1, limits.SCENARIOS, "scenarios")
             if data_set:
-                form.scenario.apply(data_set.network(), latest.priors if latest else None)
+                form.scenario.apply(with_known(data_set.network(), review), latest.priors if latest else None)
             saved.definition = encode(form.scenario)
             saved.save()
             messages.success(request, "The scenario is saved. Start a run to see it beside the others.")

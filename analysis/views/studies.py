@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from msgspec.structs import replace
 
-from analysis.forms.mapping import MappingForm
+from analysis.forms.mapping import MappingForm, StudiesForm
 from analysis.models import DataSet, encode, network_of
 from filedrawer import limits
 from filedrawer.errors import InputError
@@ -20,7 +20,6 @@ from filedrawer.studies.blank_sheets import blank_sheet, layouts_for
 from filedrawer.studies.layouts import Mapping, UnclearColumns
 from filedrawer.studies.network import Network
 from filedrawer.studies.reader import Reading, interpret, open_sheet
-from filedrawer_web.fields import SheetForm
 from filedrawer_web.pages import download, form_page, posted, serves_figures
 from reviews.access import team
 from reviews.models import Review, Role
@@ -64,7 +63,7 @@ def _attempt(data_set: DataSet) -> Attempt:
         limits.refuse_over(
             len({*review.treatments, *attempt.reading.treatments}), limits.TREATMENTS, "treatments in the review"
         )
-        attempt.network = network_of(review, attempt.reading)
+        attempt.network = network_of(data_set, attempt.reading)
     except InputError as error:
         attempt.error = error
     return attempt
@@ -72,14 +71,13 @@ def _attempt(data_set: DataSet) -> Attempt:
 
 @team(Role.EDITOR)
 def upload(request: HttpRequest, review: Review) -> HttpResponse:
-    form = SheetForm(**posted(request))
+    form = StudiesForm(**posted(request))
     if form.is_valid():
         name = (
             tidy(form.cleaned_data["file"].name)[: limits.NAME_LENGTH] if form.cleaned_data["file"] else "Pasted cells"
         )
-        return redirect(
-            "data-set", review.pk, review.data_sets.create(name=name or "Studies", data=form.cleaned_data["data"]).pk
-        )
+        given = {key: form.cleaned_data[key] for key in ("data", "simulated")}
+        return redirect("data-set", review.pk, review.data_sets.create(name=name or "Studies", **given).pk)
     return form_page(
         request,
         form,

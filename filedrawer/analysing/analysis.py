@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from filedrawer.analysing.plan import Plan
 from filedrawer.checks.influence import Influence
+from filedrawer.checks.missing_curve import MissingCurve
 from filedrawer.checks.network import Checks
 from filedrawer.checks.tipping import TippingPoints
 from filedrawer.models.result import Failure, Fit, slug
@@ -25,7 +26,7 @@ class Omission(Struct, frozen=True, tag="omission"):
     reason: str
 
 
-type Part = Fit | Failure | ScenarioFits | Checks | TippingPoints | Omission
+type Part = Fit | Failure | ScenarioFits | Checks | MissingCurve | TippingPoints | Omission
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,8 +61,17 @@ class Analysis:
         return next(iter(self._all(Checks)), None)
 
     @property
+    def curve(self) -> MissingCurve | None:
+        return next(iter(self._all(MissingCurve)), None)
+
+    @property
     def tipping(self) -> TippingPoints | None:
         return next(iter(self._all(TippingPoints)), None)
+
+    @property
+    def treatments_per_expert(self) -> list[str]:
+        named = {name for influence in self.influences for name in (*influence.alone, *influence.without)}
+        return [name for name in self.plan.network.treatments if name in named]
 
     def get(self, model: str, scenario: str | None = None) -> Fit | None:
         """The fit of this model and scenario, such as "copas" and "25-75", or None if there is none."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.names import fold, listed
-from filedrawer.panel.priorset import MissingStudies, Name, Normal, PriorSet, Value, covered, entry_for
+from filedrawer.panel.priorset import MissingStudies, Name, Normal, PriorSet, Total, Value, covered, entry_for
 from filedrawer.sheets import decode
 from filedrawer.studies.network import Network
 
@@ -37,6 +37,13 @@ class Scenario(Value, frozen=True, omit_defaults=True):
         cleared = [f"No prior for {listed(self.vague)}."] if self.vague else []
         return typed + borrowed + cleared
 
+    def renamed(self, treatment: str) -> str:
+        """What it is counted as, once the merges are made."""
+        for source, target in self.merge.items():
+            if fold(source) == fold(treatment):
+                treatment = target
+        return treatment
+
     def apply(self, network: Network, priors: PriorSet | None) -> tuple[Network, PriorSet]:
         priors = priors or PriorSet(measure=network.measure, reference=network.reference)
         vague = set(map(network.find, self.vague))
@@ -53,24 +60,31 @@ class Scenario(Value, frozen=True, omit_defaults=True):
         if misplaced := [name for name in changed if name not in network.treatments[1:]]:
             raise InputError(f"{listed(misplaced)} cannot have a prior: it is the reference, or is merged or excluded.")
         gone = [name for name in before.treatments[1:] if name not in network.treatments]
-        if lost := list(filter(priors.conflated_for, gone)):
-            note = f"The Part B prior for {listed(lost)} is no longer used."
+        if lost := [name for name in gone if priors.conflated_for(name) or priors.total_for(name)]:
+            note = f"The prior for {listed(lost)} is no longer used."
             network = replace(network, notes=(*network.notes, note))
 
         missing = []
         normal = []
+        totals = []
+        has_counts = any(map(priors.total_for, before.treatments[1:]))
         for name in network.treatments[1:]:
             source = borrow.get(name, name)
             found = []
             if name not in vague:
                 found = [priors.conflated_for(source), priors.grid_for(source), entry_for(self.normal, name)]
-            if name in borrow and not any(found):
+            if name in borrow and not any(found) and not priors.total_for(source):
                 raise InputError(f"{name} is to take the prior of {source}, but the prior set has none for {source}.")
             # At most one grid and one typed prior, and the scenario's own typed prior comes last, so it wins.
             entries = {type(entry): replace(entry, treatments=(name,)) for entry in found if entry}.values()
             missing += [entry for entry in entries if isinstance(entry, MissingStudies)]
+            if name not in vague and (total := priors.total_for(source)):
+                totals.append(replace(total, treatments=(name,)))
+            elif name in vague or has_counts:
+                totals.append(Total((name,), None))  # So that chances of publication do not take the count's place.
             normal += [entry for entry in entries if isinstance(entry, Normal)]
-        return network, replace(priors.restricted_to(network.treatments), missing=tuple(missing), normal=tuple(normal))
+        kept = priors.restricted_to(network.treatments)
+        return network, replace(kept, missing=tuple(missing), normal=tuple(normal), totals=tuple(totals))
 
 
 def scenarios_from_json(data: bytes) -> tuple[Scenario, ...]:

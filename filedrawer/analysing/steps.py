@@ -8,6 +8,7 @@ from functools import partial
 from filedrawer.analysing.analysis import Analysis, Omission, Part, ScenarioFits
 from filedrawer.analysing.plan import Plan
 from filedrawer.checks.influence import influences
+from filedrawer.checks.missing_curve import missing_curve
 from filedrawer.checks.network import check
 from filedrawer.checks.tipping import tipping_points
 from filedrawer.errors import InputError
@@ -39,7 +40,7 @@ def _fit(fitter: Fitter, model: Model, variant: Variant) -> Fit | Failure:
     try:
         return fitter.fit(model.name, variant)
     except Exception as error:
-        return Failure(model=model.name, variant=variant, label=model.title(variant), reason=_reason(error))
+        return Failure(model=model.name, variant=variant, label=model.title(fitter, variant), reason=_reason(error))
 
 
 def _extra(name: str, label: str, compute: Callable[[Fitter], Part], fitter: Fitter) -> Step:
@@ -59,22 +60,25 @@ def _scenario(name: str, fitter: Fitter) -> ScenarioFits:
     return ScenarioFits(name, fitter.network.notes, light)
 
 
-def steps(plan: Plan, *, report: bool = True) -> list[Step]:
-    """Raises InputError for a plan that cannot run. `report` adds what only the report shows."""
+def steps(plan: Plan, *, report: bool = True, checks: bool = True) -> list[Step]:
+    """Raises InputError for a plan that cannot run. `report` adds what only a report shows."""
     plan = plan.resolved(report=report)
     fitter = plan.fitter()
     found = []
     for model in (MODELS[name] for name in plan.models):
         for variant in model.variants(fitter):
-            found.append(Step(slug(model.name, variant), model.title(variant), partial(_fit, fitter, model, variant)))
+            label = model.title(fitter, variant)
+            found.append(Step(slug(model.name, variant), label, partial(_fit, fitter, model, variant)))
     for scenario in plan.scenarios:
         try:
             run = partial(_scenario, scenario.name, plan.fitter(scenario))
         except InputError as error:
             raise InputError(*(f"Scenario {scenario.name}: {problem}" for problem in error.problems)) from error
         found.append(Step(f"scenario:{scenario.name}", f"Scenario: {scenario.name}", run))
-    if report:
+    if checks:
         found.append(_extra("checks", "Checks on the network", check, fitter))
+    if report:
+        found.append(_extra("curve", "The result as more studies go missing", missing_curve, fitter))
         found.append(_extra("tipping", "Tipping points", tipping_points, fitter))
     return found
 

@@ -1,15 +1,27 @@
-"""Which results lead, and whether the conclusions survive adjustment."""
+"""Which result leads, and what adjusting does to the conclusion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from itertools import combinations
 
 from msgspec import Struct
 
-from filedrawer.analysing.analysis import Analysis
+from filedrawer.analysing.analysis import Analysis, Part
+from filedrawer.checks.network import NodeSplit
+from filedrawer.engines.estimates import Estimate
 from filedrawer.models.base import Role
-from filedrawer.models.registry import MODELS
+from filedrawer.models.inputs import comparison_of_interest
+from filedrawer.models.registry import COMBINED, MODELS
 from filedrawer.models.result import Fit
+
+MOVED = 0.25
+"""An estimate has moved if it differs from the unadjusted one by this many of that one's SDs."""
+WIDER = 1.1
+"""An interval has grown, or is the prior's doing, if its width changes by this factor."""
+HETEROGENEOUS = 0.5
+"""The I² from which heterogeneity is mentioned, if its test is also significant."""
+LEVEL = 0.05
 
 
 class Verdict(Struct, frozen=True):
@@ -18,24 +30,59 @@ class Verdict(Struct, frozen=True):
     headlines: tuple[str, ...]
     """The slugs of the fits that are shown side by side: the unadjusted one, and then the adjusted."""
     focus: str
-    """The treatment whose effect opens the report."""
+    comparator: str
+    """The comparison of interest."""
+    per_expert: str
+    """The slug of the fit that the results per expert are to be compared with."""
 
     def fits(self, analysis: Analysis) -> list[Fit]:
         return [analysis.by_slug[name] for name in self.headlines]
 
 
-def far_apart(first: Fit, second: Fit) -> list[str]:
-    """The treatments for which one fit's estimate lies outside the other's 95% interval."""
-    return [
-        name
-        for name, a in first.effects.items()
-        if not (a.lower <= (b := second.effects[name]).median <= a.upper and b.lower <= a.median <= b.upper)
-    ]
+class Move(Enum):
+    HARDLY = auto()
+    TOWARDS_NO_EFFECT = auto()
+    PAST_NO_EFFECT = auto()
+    AWAY_FROM_NO_EFFECT = auto()
 
 
-def changed(before: Fit, after: Fit) -> list[str]:
-    """The treatments whose interval moves onto, off or across no effect."""
-    return [name for name, effect in before.effects.items() if effect.side != after.effects[name].side]
+@dataclass(frozen=True)
+class Change:
+    """One effect before and after adjustment."""
+
+    before: Estimate
+    after: Estimate
+
+    @property
+    def move(self) -> Move:
+        if abs(self.after.point - self.before.point) < MOVED * self.before.sd:
+            return Move.HARDLY
+        if self.after.point * self.before.point < 0:
+            return Move.PAST_NO_EFFECT
+        return Move.TOWARDS_NO_EFFECT if abs(self.after.point) < abs(self.before.point) else Move.AWAY_FROM_NO_EFFECT
+
+    @property
+    def becomes_clear(self) -> bool:
+        """Whether adjusting claims a difference that the published studies do not show."""
+        return self.after.side not in (0, self.before.side)
+
+    @property
+    def is_lost(self) -> bool:
+        return self.before.side != 0 and self.after.side == 0
+
+    @property
+    def strengthens(self) -> bool:
+        larger = self.move is not Move.HARDLY and abs(self.after.point) > abs(self.before.point)
+        return self.becomes_clear or (larger and not self.is_lost)
+
+
+def _in_role(parts: Sequence[Part], role: Role) -> list[Fit]:
+    fits = [part for part in parts if isinstance(part, Fit) and part.reliable and part.informed]
+    return [fit for fit in fits if MODELS[fit.model].role is role and fit.variant == MODELS[fit.model].headline]
+
+
+def _first(parts: Sequence[Part], *roles: Role) -> Fit | None:
+    return next((fit for role in roles for fit in _in_role(parts, role)), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,56 +91,110 @@ class Weighing:
 
     analysis: Analysis
 
-    def _in_role(self, role: Role) -> Fit | None:
-        for fit in self.analysis.fits:
-            model = MODELS[fit.model]
-            if model.role is role and fit.variant == model.headline and fit.reliable and fit.informed:
-                return fit
-        return None
-
     @cached_property
     def unadjusted(self) -> Fit | None:
-        return self._in_role(Role.UNADJUSTED)
+        return _first(self.analysis.parts, Role.UNADJUSTED)
 
     @cached_property
-    def part_a(self) -> Fit | None:
-        return self._in_role(Role.PART_A)
+    def adjusted(self) -> Fit | None:
+        return _first(self.analysis.parts, Role.LEAD)
 
     @cached_property
-    def part_b(self) -> Fit | None:
-        return self._in_role(Role.PART_B)
+    def halves(self) -> list[Fit]:
+        """Empty if there is only one, since that is the adjusted result itself."""
+        found = _in_role(self.analysis.parts, Role.HALF)
+        return found if self.adjusted and len(found) > 1 else []
 
     @cached_property
-    def methods(self) -> list[Fit]:
-        """One result for each way of adjusting."""
-        others = self._in_role(Role.OTHER_SELECTION), self._in_role(Role.SMALL_STUDY_CHECK)
-        return list(filter(None, [self.part_b, self.part_a, *others]))
+    def beside(self) -> Fit | None:
+        """A second opinion."""
+        return (
+            _first(self.analysis.parts, Role.BESIDE)
+            if self.adjusted
+            else _first(self.analysis.parts, Role.BESIDE, Role.TYPED_PRIORS)
+        )
 
     @cached_property
-    def adjusted(self) -> list[Fit]:
-        """Those shown beside the unadjusted result: the two that rest on the panel, where there is one."""
-        return self.methods[:2]
+    def focus(self) -> tuple[str, str]:
+        return comparison_of_interest(self.analysis.plan.network, self.analysis.plan.focus)
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict(tuple(fit.slug for fit in (self.unadjusted, *self.adjusted) if fit), self.focus)
+        shown = [self.unadjusted, self.adjusted, *self.halves, self.beside]
+        return Verdict(tuple(fit.slug for fit in shown if fit), *self.focus, per_expert=COMBINED.name)
 
     @cached_property
-    def disagreement(self) -> tuple[Fit, Fit, str] | None:
-        """The first two methods that disagree widely, and a treatment on which they do."""
-        for first, second in combinations(self.methods, 2):
-            if names := far_apart(first, second):
-                return first, second, self.focus if self.focus in names else names[0]
-        return None
+    def change(self) -> Change | None:
+        """In the comparison of interest."""
+        if not self.unadjusted or not self.adjusted:
+            return None
+        return Change(self.unadjusted.contrast(*self.focus), self.adjusted.contrast(*self.focus))
+
+    @property
+    def adjusted_leads(self) -> bool:
+        """Opinion may weaken a claim. It never leads where it would strengthen one."""
+        return self.change is not None and not self.change.strengthens
+
+    @property
+    def is_heterogeneous(self) -> bool:
+        total = self.analysis.checks.total if self.analysis.checks else None
+        return bool(total and total.p is not None and total.p < LEVEL and (total.i_squared or 0) >= HETEROGENEOUS)
+
+    @property
+    def prior_made_the_interval(self) -> bool:
+        """Whether the studies say so little of tau that its prior sets the width, though they do not disagree."""
+        checks = self.analysis.checks
+        if not checks or (checks.total.p is not None and checks.total.p < LEVEL):
+            return False
+        return checks.tau_prior_widening >= WIDER
+
+    @property
+    def is_inconsistent(self) -> bool:
+        test = self.analysis.checks.inconsistency if self.analysis.checks else None
+        return bool(test and test.p is not None and test.p < LEVEL)
 
     @cached_property
-    def focus(self) -> str:
-        """The treatment whose effect opens the report: the best, or if that is the reference, the most studied."""
+    def conflicts(self) -> list[NodeSplit]:
+        """The node splits that chance does not explain, the worst first.
+
+        One in twenty would by chance, so a split counts if it is the comparison of interest, if the network as a
+        whole is inconsistent, or if it passes Bonferroni's correction.
+        """
+        splits = self.analysis.checks.node_splits if self.analysis.checks else ()
+
+        def counts(split: NodeSplit) -> bool:
+            singled_out = self.is_inconsistent or {split.treatment, split.comparator} == set(self.focus)
+            return split.p < (LEVEL if singled_out else LEVEL / len(splits))
+
+        return sorted(filter(counts, splits), key=lambda split: split.p)
+
+    @cached_property
+    def changing_scenarios(self) -> list[str]:
+        """Those under which the comparison of interest has another conclusion than the one that leads."""
+        lead = self.adjusted if self.adjusted_leads else self.unadjusted
+        if not lead:
+            return []
+        roles = (Role.LEAD, Role.UNADJUSTED) if self.adjusted_leads else (Role.UNADJUSTED,)
+        scenarios = {scenario.name: scenario for scenario in self.analysis.plan.scenarios}
+        names = []
+        for case in self.analysis.scenarios:
+            scenario = scenarios[case.name]
+            fit = _first(case.results, Role.TYPED_PRIORS) if scenario.normal else _first(case.results, *roles)
+            pair = [self.analysis.plan.network.find(scenario.renamed(name)) for name in self.focus]
+            has_both = fit and len(set(pair) & set(fit.treatments)) == 2
+            if fit and has_both and fit.contrast(*pair).side != lead.contrast(*self.focus).side:
+                names.append(case.name)
+        return names
+
+    @cached_property
+    def lies_against_selection(self) -> bool:
+        """Whether the comparison of interest is clearly on the side that publication is taken not to favour.
+
+        One side serves the whole network. Selection then cannot explain this result, and adjusting leaves it alone.
+        """
         network = self.analysis.plan.network
-        if self.unadjusted and self.unadjusted.best != network.reference:
-            return self.unadjusted.best
-        informed = self.part_b.panel_share if self.part_b else {}
-        direct = {
-            pair[1]: len(studies) for pair, studies in network.comparisons.items() if pair[0] == network.reference
-        }
-        return max(network.treatments[1:], key=lambda name: (name in informed, direct.get(name, 0)))
+        facts = self.adjusted.selection if self.adjusted else self.analysis.curve
+        if not self.unadjusted or not facts or not (network.order or network.reference in self.focus):
+            return False
+        baseline, later = sorted(self.focus, key=network.treatments.index)
+        return self.unadjusted.contrast(later, baseline).side == -facts.side

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 from scipy import special
 
 from filedrawer.engines.estimates import Estimate
@@ -12,33 +11,58 @@ from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
 from filedrawer.models.copas import Chances
 from filedrawer.models.inputs import Inputs, one_thread
-from filedrawer.models.registry import MISSING_STUDIES
+from filedrawer.models.registry import COMBINED
+from filedrawer.models.selection import believed_counts
 from filedrawer.panel import part_a
+from filedrawer.panel.flags import priors_of
 from filedrawer.panel.pooling import Panel
 from filedrawer.panel.priorset import PriorSet
 
+MOST_EXPERTS = 20
+"""Each takes two fits. In a larger panel, no one whose answers are near the rest can matter."""
+
 
 class Influence(Struct, frozen=True):
-    """The `missing-studies` effects against the reference under one expert alone, and without that expert."""
+    """The leading model's effects against the reference under one expert alone, and without that expert."""
 
     expert: str
     alone: dict[str, Estimate]
+    """Only for the treatments on which they gave an answer."""
     without: dict[str, Estimate]
 
 
 def influences(inputs: Inputs, panel: Panel) -> Iterator[Influence]:
-    informed = MISSING_STUDIES.informed(inputs)
-    if not informed:
-        return
+    counts, from_chances = believed_counts(inputs, inputs.priors)
 
-    def effects(counts: Array) -> dict[str, Estimate]:
-        priors = MISSING_STUDIES.effect_priors(inputs, replace(inputs.priors, missing=panel.missing(counts)))
+    def effects(experts: Array) -> dict[str, Estimate]:
+        """For the treatments on which these experts answered the questions that the whole panel's result rests on."""
+        priors = panel.only(experts).prior_set(with_betas=False)
+        own, own_from_chances = believed_counts(inputs, priors)
+        if not own or own_from_chances != from_chances:
+            return {}
         with one_thread():
-            found = dict(zip(inputs.network.treatments[1:], inputs.solve(priors).effects(), strict=True))
-        return {name: found[name] for name in informed}
+            found = COMBINED.quick_effects(inputs, priors)
+        return {name: found[name] for name in counts if name in own}
 
-    for i in np.flatnonzero((panel.weights > 0) & panel.answered.any(axis=1)):
-        yield Influence(panel.experts[i], effects(panel.counts[i]), effects(panel.counts_without[i]))
+    if not counts:
+        return
+    everyone = np.arange(len(panel.experts))
+    for i in _furthest_from_the_rest(panel):
+        influence = Influence(panel.experts[i], effects(everyone == i), effects(everyone != i))
+        if influence.alone or influence.without:
+            yield influence
+
+
+def _furthest_from_the_rest(panel: Panel) -> list[int]:
+    """By their weight times their largest distance from the panel's mean, in SDs, on any count, result or chance."""
+    effects, _ = priors_of(panel, panel.counts)
+    answers = np.ma.masked_invalid(
+        np.hstack([np.log1p(panel.totals), effects, panel.chances[..., 0], panel.chances[..., -1]])
+    )
+    answers[panel.weights == 0] = np.ma.masked
+    distance = (np.abs(answers - answers.mean(axis=0)) / (answers.std(axis=0) + 1e-9)).max(axis=1) * panel.weights
+    answered = np.flatnonzero(~np.ma.getmaskarray(distance)).tolist()
+    return sorted(sorted(answered, key=lambda i: -distance[i])[:MOST_EXPERTS])
 
 
 def implied_missing(rows: Rows, priors: PriorSet) -> dict[str, float]:

@@ -8,15 +8,18 @@ from msgspec import Struct
 from scipy import special
 from scipy.sparse.csgraph import connected_components
 
-from filedrawer.engines.cochran import split_q
+from filedrawer.engines.cochran import design_by_treatment, split_q
 from filedrawer.engines.design import EFFECTS, Design
 from filedrawer.engines.effect_priors import EffectPriors
 from filedrawer.engines.estimates import Cochran, Deviance, Estimate
 from filedrawer.engines.exact import Mixture
-from filedrawer.engines.linear import Linear
+from filedrawer.engines.linear import Linear, reml_tau
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
+from filedrawer.models.fitting import Fitter
 from filedrawer.models.inputs import Inputs, one_thread
+from filedrawer.models.registry import STANDARD
+from filedrawer.models.result import Fit
 from filedrawer.studies.study import Study
 
 MOST_UNRELATED_EFFECTS = 400
@@ -52,19 +55,34 @@ class Checks(Struct, frozen=True, tag="checks"):
     """The unrelated mean effects model. None if it is the same model, or too large."""
     node_splits: tuple[NodeSplit, ...]
     egger: Egger | None
+    inconsistency: Cochran | None = None
+    """Q between designs, allowing for heterogeneity. The three above assume a common effect."""
+    other_tau: Fit | None = None
+    """The unadjusted model with a common effect, or with random effects if the analysis has a common one."""
+    tau_prior_widening: float = 1.0
+    """How many times wider the interval of the comparison of interest is, if the prior on tau is doubled."""
 
 
 def check(inputs: Inputs) -> Checks:
     rows = inputs.rows
+    other = Fitter(inputs.network, tau_prior="" if inputs.tau_prior.is_zero else "none", seed=inputs.seed)
     with one_thread():
-        tau = 0.0 if inputs.tau_prior.is_zero else inputs.linear.reml_tau()
+        tau = 0.0 if inputs.tau_prior.is_zero else reml_tau([inputs.linear])
         return Checks(
             *split_q(inputs.linear, rows.design_of_study[rows.study]),
             consistency=inputs.unadjusted.deviance(rows),
             unrelated=_unrelated_means(inputs),
             node_splits=node_splits(rows, tau),
             egger=egger(rows),
+            inconsistency=design_by_treatment(inputs.linear, rows.design_of_study[rows.study]),
+            other_tau=other.fit(STANDARD.name).without_draws(),
+            tau_prior_widening=_tau_prior_widening(inputs),
         )
+
+
+def _tau_prior_widening(inputs: Inputs) -> float:
+    doubled = Mixture.of(inputs.linear, inputs.vague, inputs.tau_prior.doubled())
+    return doubled.contrast(inputs.focus_contrast).width / inputs.unadjusted.contrast(inputs.focus_contrast).width
 
 
 def _base_arms(rows: Rows) -> Array:

@@ -22,7 +22,7 @@ class Summary(Struct, frozen=True):
     upper: float | None
 
 
-class Estimate(Struct, frozen=True, array_like=True):
+class Estimate(Struct, frozen=True, array_like=True, omit_defaults=True):
     """A Summary in which nothing is absent."""
 
     mean: float
@@ -30,6 +30,21 @@ class Estimate(Struct, frozen=True, array_like=True):
     median: float
     lower: float
     upper: float
+    by_mean: bool = False
+    """Set if the posterior may have two modes. Its median could then fall anywhere between them."""
+
+    @property
+    def point(self) -> float:
+        """The estimate that is shown."""
+        return self.mean if self.by_mean else self.median
+
+    @property
+    def width(self) -> float:
+        return self.upper - self.lower
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.mean, self.sd, self.median, self.lower, self.upper)
 
     @classmethod
     def normal(cls, mean: float, variance: float) -> "Estimate":
@@ -37,7 +52,7 @@ class Estimate(Struct, frozen=True, array_like=True):
         return cls(mean, sd, mean, mean - Z95 * sd, mean + Z95 * sd)
 
     def __neg__(self) -> "Estimate":
-        return Estimate(-self.mean, self.sd, -self.median, -self.upper, -self.lower)
+        return Estimate(-self.mean, self.sd, -self.median, -self.upper, -self.lower, self.by_mean)
 
     @property
     def side(self) -> int:
@@ -47,7 +62,7 @@ class Estimate(Struct, frozen=True, array_like=True):
         return -1 if self.upper < 0 else 0
 
     def show(self, measure: Measure, decimals: int = 2) -> str:
-        return "{} ({} to {})".format(*(measure.show(v, decimals) for v in (self.median, self.lower, self.upper)))
+        return "{} ({} to {})".format(*(measure.show(v, decimals) for v in (self.point, self.lower, self.upper)))
 
 
 class Deviance(Struct, frozen=True):
@@ -99,3 +114,16 @@ class Frequentist(Struct, frozen=True):
     within_designs: Cochran
     between_designs: Cochran
     p_score: dict[str, float]
+
+
+class SelectionFacts(Struct, frozen=True):
+    """What the model of selection on significance was given, and what it made of it."""
+
+    side: int
+    """1 if publication is taken to favour higher effects, and -1 if lower."""
+    counts: dict[str, float]
+    """The believed number of missing studies against the reference, including known ones."""
+    counts_from_chances: bool
+    """Whether the counts were worked out from chances of publication, because none was stated."""
+    p_selective: float
+    """The probability that publication depended on the result, and was not at random."""

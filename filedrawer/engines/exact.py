@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from msgspec.structs import astuple
 
 from filedrawer.engines import summaries
 from filedrawer.engines.design import EFFECTS
@@ -64,6 +63,12 @@ class Mixture:
     def effects(self) -> list[Estimate]:
         return self._estimates(EFFECTS)
 
+    def contrast(self, weights: Array) -> Estimate:
+        """Of a weighted sum of the coefficients."""
+        means = self.solution.mean @ weights
+        variances = self.solution.covariance @ weights @ weights
+        return summaries.mixture_estimates(self.nodes.weights, means[:, None], variances[:, None])[0]
+
     def tau(self) -> Summary | None:
         if self.tau_prior.is_zero:
             return None
@@ -110,7 +115,7 @@ class Mixture:
             ),
             predictions=[(each.lower, each.upper) for each in new_study],
             tau=self.tau(),
-            parameters={name: Summary(*astuple(self._estimates(name)[0])) for name in parameters},
+            parameters={name: self._estimates(name)[0].summary for name in parameters},
             ranked=draws[EFFECTS],
             kept={name: draws[name][chosen] for name in names},
         )

@@ -78,11 +78,11 @@ def build(problem: Problem, size: int) -> tuple[pm.Model, dict[str, int]]:
     """The model, and the rank of each of the builder's results.
 
     A trace's variables have fixed lengths, so the one variable "kept" holds the length of each result, then the
-    results end to end, then zeros. They may not hold more numbers than the model has parameters.
+    results end to end, then zeros. Each may hold one number more than the parameters that it comes from.
     """
     with pm.Model() as model:
         results = problem.builder(Graph(problem, size))
         vectors = [pt.atleast_1d(value) for value in results.values()]
         kept = pt.concatenate([pt.stack([vector.shape[0] for vector in vectors]), *vectors])
-        pm.Deterministic("kept", pt.zeros(len(results) + size)[: kept.shape[0]].set(kept))
+        pm.Deterministic("kept", pt.zeros(2 * len(results) + size)[: kept.shape[0]].set(kept))
     return model, {name: value.ndim for name, value in results.items()}

@@ -7,34 +7,60 @@ from typing import Any, Literal, Self
 import numpy as np
 from msgspec import Struct
 
+from filedrawer.citations import RHODES_2015, TURNER_2012, TURNER_2015
 from filedrawer.errors import InputError
 from filedrawer.measures import Array, Measure, short
+from filedrawer.names import listed
 
 _TURNER_2012 = {
     "mortality": ((-4.06, 1.45), (-4.27, 1.48), (-3.93, 1.51)),
     "semi-objective": ((-3.02, 1.85), (-3.23, 1.88), (-2.89, 1.91)),
     "subjective": ((-2.13, 1.58), (-2.34, 1.62), (-2.01, 1.64)),
 }
-TURNER = {
-    f"turner:{outcome},{comparison}": values
-    for outcome, row in _TURNER_2012.items()
-    for comparison, values in zip(("drug-v-control", "drug-v-drug", "non-drug"), row, strict=True)
+T_DF = 5
+"""The degrees of freedom of the log-t family."""
+
+
+@dataclass(frozen=True)
+class Empirical:
+    """A published predictive distribution for log tau², from the meta-analyses in the Cochrane Database."""
+
+    label: str
+    source: str
+    family: Literal["log-normal", "log-t"]
+    values: tuple[float, float]
+    measures: tuple[Measure, ...]
+
+
+_RATIOS = tuple(measure for measure in Measure if measure.is_ratio)
+EMPIRICAL = {
+    "turner:general": Empirical("Turner 2015: any outcome", TURNER_2015, "log-normal", (-2.56, 1.74), _RATIOS),
+    "rhodes:general": Empirical("Rhodes 2015: any outcome", RHODES_2015, "log-t", (-3.44, 2.59), (Measure.SMD,)),
+    **{
+        f"turner:{outcome},{comparison}": Empirical(
+            f"Turner 2012: {outcome}, {comparison.replace('-v-', ' v ')}", TURNER_2012, "log-normal", values, _RATIOS
+        )
+        for outcome, row in _TURNER_2012.items()
+        for comparison, values in zip(("drug-v-control", "drug-v-drug", "non-drug"), row, strict=True)
+    },
 }
+"""Turner's are from odds ratios. They are the nearest evidence for the other ratios, too."""
 
 
 class TauPrior(Struct, frozen=True):
-    family: Literal["half-normal", "uniform", "log-normal", "none"]
+    family: Literal["half-normal", "uniform", "log-normal", "log-t", "none"]
     values: tuple[float, ...] = ()
-    """The SD; the upper limit; or the mean and SD of log tau². All are in the units of the analysis scale."""
+    """The SD; the upper limit; or the centre and scale of log tau². All are in the units of the analysis scale."""
+    source: str = ""
 
     @classmethod
     def parse(cls, text: str, measure: Measure, unit: float = 1.0) -> Self:
         """An empty text gives the default, half-normal with the network's unit as its SD."""
         text = text.replace(" ", "").replace("−", "-").lower()
-        if text in TURNER:
-            if measure is not Measure.OR:
-                raise InputError(f"Turner's priors are for odds ratios, not {measure}. Use log-normal:M,SD instead.")
-            return cls("log-normal", TURNER[text])
+        if named := EMPIRICAL.get(text):
+            if measure not in named.measures:
+                raise InputError(f"{text} is for {listed(named.measures)}, not {measure}. Use log-normal:M,SD instead.")
+            return cls(named.family, named.values, named.source)
         family, _, rest = text.partition(":")
         try:
             values = tuple(map(float, rest.split(","))) if rest else ()
@@ -54,7 +80,7 @@ class TauPrior(Struct, frozen=True):
                 return cls("log-normal", values)
         raise InputError(
             f"'{text}' is not a prior on tau. Use half-normal:SD, uniform:LIMIT, log-normal:MEAN,SD (of log tau², SD "
-            "from 0.01 to 10), none, or a name such as turner:mortality,drug-v-control. SD and LIMIT are above 0."
+            "from 0.01 to 10), none, or a name such as turner:general or rhodes:general. SD and LIMIT are above 0."
         )
 
     def __str__(self) -> str:
@@ -63,6 +89,7 @@ class TauPrior(Struct, frozen=True):
             "half-normal": "tau ~ half-normal with SD {}",
             "uniform": "tau ~ uniform from 0 to {}",
             "log-normal": "log tau² ~ normal with mean {} and SD {}",
+            "log-t": f"log tau² ~ t on {T_DF} degrees of freedom with centre {{}} and scale {{}}",
             "none": "tau = 0 (a common effect)",
         }[self.family].format(*values)
 
@@ -80,12 +107,20 @@ class TauPrior(Struct, frozen=True):
                 return TauDensity(inverse_limit=1 / self.values[0])
             case "log-normal":
                 return TauDensity(log_mean=self.values[0] / 2, log_precision=4 / self.values[1] ** 2, per_tau=1.0)
+            case "log-t":
+                return TauDensity(log_mean=self.values[0] / 2, t_precision=4 / self.values[1] ** 2, per_tau=1.0)
         return TauDensity(present=0.0, log_precision=1.0, per_tau=1.0)
 
     @property
     def log_scale(self) -> float:
         """The log of a value that the prior finds typical."""
-        return self.values[0] / 2 if self.family == "log-normal" else math.log(self.values[0])
+        return self.values[0] / 2 if self.family.startswith("log-") else math.log(self.values[0])
+
+    def doubled(self) -> Self:
+        """The prior that twice tau would have."""
+        if self.family.startswith("log-"):
+            return type(self)(self.family, (self.values[0] + math.log(4), self.values[1]))
+        return type(self)(self.family, tuple(2 * value for value in self.values))
 
 
 @dataclass(frozen=True)
@@ -101,6 +136,7 @@ class TauDensity:
     inverse_variance: float = 0.0
     log_mean: float = 0.0
     log_precision: float = 0.0
+    t_precision: float = 0.0
     per_tau: float = 0.0
 
     def tau(self, x: Any, xp: Any = np) -> Any:
@@ -110,4 +146,5 @@ class TauDensity:
         """Of x, up to a constant. The last term is the Jacobian: d tau / dx = tau² exp(-x)."""
         log_tau = -xp.log(self.inverse_limit + xp.exp(-x))
         of_tau = self.inverse_variance * xp.exp(2 * log_tau) + self.log_precision * (log_tau - self.log_mean) ** 2
+        of_tau += (T_DF + 1) * xp.log1p(self.t_precision * (log_tau - self.log_mean) ** 2 / T_DF)
         return -of_tau / 2 - self.per_tau * log_tau + (2 * log_tau - x)

@@ -1,5 +1,6 @@
 """Weighted least squares on independent rows, for many values of tau at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,21 +89,27 @@ class Linear:
     def df(self) -> float:
         return float(np.broadcast_to(self.count, self.y.shape).sum() - self.x.shape[1])
 
-    def reml_tau(self) -> float:
-        """A scan of the whole range finds the highest mode, which Brent's method then refines."""
-        from scipy.optimize import minimize_scalar
 
-        if self.df < 1e-9:
-            return 0.0
-        smallest = np.sqrt(self.lam.min())
-        scanned = np.append(0, np.geomspace(smallest / 100, 3 * max(np.abs(self.y).max(), smallest), 48))
-        heights = self.solve(scanned).log_likelihood
-        best = int(np.argmax(heights))
-        bracket = scanned[max(best - 1, 0)], scanned[min(best + 1, len(scanned) - 1)]
-        found = minimize_scalar(
-            lambda tau: -self.solve(np.array([tau])).log_likelihood[0],
-            bounds=bracket,
-            method="bounded",
-            options={"xatol": 1e-9 * bracket[1]},
-        )
-        return float(found.x) if -found.fun > heights[0] + 1e-12 else 0.0
+def reml_tau(models: Sequence[Linear]) -> float:
+    """For models that share nothing but tau. A scan of its range finds the highest mode, for Brent's method."""
+    from scipy.optimize import minimize_scalar
+
+    if sum(model.df for model in models) < 1e-9:
+        return 0.0
+
+    def log_likelihood(tau: Array) -> Array:
+        return np.sum([model.solve(tau).log_likelihood for model in models], axis=0)
+
+    smallest = np.sqrt(min(model.lam.min() for model in models))
+    largest = max(smallest, *(np.abs(model.y).max() for model in models))
+    scanned = np.append(0, np.geomspace(smallest / 100, 3 * largest, 48))
+    heights = log_likelihood(scanned)
+    best = int(np.argmax(heights))
+    bracket = scanned[max(best - 1, 0)], scanned[min(best + 1, len(scanned) - 1)]
+    found = minimize_scalar(
+        lambda tau: -log_likelihood(np.array([tau]))[0],
+        bounds=bracket,
+        method="bounded",
+        options={"xatol": 1e-9 * bracket[1]},
+    )
+    return float(found.x) if -found.fun > heights[0] + 1e-12 else 0.0

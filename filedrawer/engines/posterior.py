@@ -7,7 +7,7 @@ import numpy as np
 
 from filedrawer.engines import summaries
 from filedrawer.engines.design import EFFECTS
-from filedrawer.engines.estimates import Deviance, Estimate, Frequentist, Sampling, Summary
+from filedrawer.engines.estimates import Deviance, Estimate, Frequentist, Sampling, SelectionFacts, Summary
 from filedrawer.measures import Array
 
 type Named = dict[str, Array]
@@ -48,6 +48,8 @@ class Draws:
     """One with a value for each set of treatments has an entry for each, named like "rho[A v B]"."""
     own_stream: bool = False
     """Set if NumPy made the draws from the fit's seed, so that a new study's noise must come from another stream."""
+    by_mean: bool = False
+    """As in `Estimate`."""
 
     def describe(self, rng: np.random.Generator) -> Description:
         d = self.d.reshape(-1, self.d.shape[-1])
@@ -59,7 +61,7 @@ class Draws:
             named["tau"] = self.tau
         step = max(1, len(d) // KEPT_DRAWS)
         return Description(
-            pairs=summaries.pairs_from_draws(d),
+            pairs=summaries.pairs_from_draws(d, by_mean=self.by_mean),
             predictions=[(each.lower, each.upper) for each in summaries.draw_estimates(new_study)],
             tau=summaries.summarise(self.tau) if self.tau.any() else None,
             parameters={name: summaries.summarise(draws) for name, draws in self.parameters.items()},
@@ -78,5 +80,7 @@ class Posterior:
     deviance: Deviance | None = None
     frequentist: Frequentist | None = None
     panel_share: dict[str, float] = field(default_factory=dict)
+    opinion_share: float = 0.0
+    selection: SelectionFacts | None = None
     informed: bool = True
     notes: tuple[str, ...] = ()

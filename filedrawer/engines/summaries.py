@@ -16,7 +16,7 @@ def with_reference(d: Array) -> Array:
     return np.concatenate([np.zeros((*d.shape[:-1], 1)), d], axis=-1)
 
 
-def _draw_table(draws: Array) -> list[list[float]]:
+def _draw_table(draws: Array) -> list[tuple[float, float, float, float, float]]:
     """Mean, SD and quantiles of each row. Sorting is several times quicker than `numpy.quantile`."""
     at = QUANTILES * (draws.shape[1] - 1)
     ordered = np.sort(draws)
@@ -29,16 +29,16 @@ def summarise(draws: Array) -> Summary:
     return Summary(*_draw_table(draws.reshape(1, -1))[0])
 
 
-def draw_estimates(draws: Array) -> list[Estimate]:
+def draw_estimates(draws: Array, *, by_mean: bool = False) -> list[Estimate]:
     """One for each row."""
-    return [Estimate(*row) for row in _draw_table(draws)]
+    return [Estimate(*row, by_mean=by_mean) for row in _draw_table(draws)]
 
 
-def pairs_from_draws(d: Array) -> tuple[Estimate, ...]:
+def pairs_from_draws(d: Array, *, by_mean: bool = False) -> tuple[Estimate, ...]:
     by_treatment = np.ascontiguousarray(with_reference(d).T)
     pairs: list[Estimate] = []
     for i, comparator in enumerate(by_treatment[:-1]):
-        pairs += draw_estimates(by_treatment[i + 1 :] - comparator)
+        pairs += draw_estimates(by_treatment[i + 1 :] - comparator, by_mean=by_mean)
     return tuple(pairs)
 
 

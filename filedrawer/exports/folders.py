@@ -39,7 +39,7 @@ def export_files(fitter: Fitter, target: str, name: str, variant: Variant = None
 
     network = fitter.network
     context = {
-        "label": model.title(variant),
+        "label": model.title(fitter, variant),
         "network": network,
         "target": target,
         "tau": fitter.tau_prior,

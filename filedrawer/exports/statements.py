@@ -87,7 +87,7 @@ def numbered_treatments(priors: PriorSet, treatments: Sequence[str] = ()) -> lis
 
 
 def describe(priors: PriorSet, treatments: Sequence[str] = ()) -> list[Group]:
-    missing = Group("Missing studies (Part B, the headline model)")
+    missing = Group("Missing studies (Part B)")
     conflated = Group("Conflated or typed prior (Part B)")
     copas = {span: Group(f"Copas selection (Part A), percentiles {span}") for span in part_a.SPANS}
     for index, name in enumerate(numbered_treatments(priors, treatments)[1:], 2):

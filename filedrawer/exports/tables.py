@@ -35,7 +35,7 @@ def result_tables(analysis: Analysis) -> Files:
     which = ["analysis", "model", "scenario", "reliable"]
 
     def read(estimate: Estimate) -> list[float]:
-        return measure.to_read([estimate.median, estimate.lower, estimate.upper]).tolist()
+        return measure.to_read([estimate.point, estimate.lower, estimate.upper]).tolist()
 
     contrasts: list[list[Any]] = [[*which, "treatment", "comparator", measure.lower(), "lower", "upper"]]
     ranks: list[list[Any]] = [[*which, "treatment", "rank", "probability"]]

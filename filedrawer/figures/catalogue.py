@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from filedrawer.analysing.analysis import Analysis
 from filedrawer.analysing.verdict import Verdict
-from filedrawer.models.registry import MISSING_STUDIES, STANDARD
+from filedrawer.models.registry import STANDARD
 from filedrawer.plotting import Format, compose, render
 from filedrawer.studies.network import Network
 
@@ -63,22 +63,25 @@ def pictures(analysis: Analysis, verdict: Verdict) -> dict[str, list[Picture]]:
     checks = analysis.checks
     others = network.treatments[1:]
     headlines = verdict.fits(analysis)
+    focus = verdict.focus if verdict.focus in others else verdict.comparator
     found = {"network": [network_picture(network)]}
 
     def add(name: str, *arguments: Any, **options: Any) -> None:
         found[name] = _paged(name, *arguments, **options)
 
     if headlines:
-        caption = "Effects before and after adjustment, with 95% intervals."
-        add("forest", caption, "effects.forest", (network, headlines), others, 21)
-        informed = [name for name in others if priors and priors.conflated_for(name)] or [verdict.focus]
-        caption = "How plausible each effect is, before and after adjustment"
+        when = " before and after adjustment" if len(headlines) > 1 else ""
+        rows = 21 if len(headlines) <= 3 else 12
+        add("forest", f"Effects{when}, with 95% intervals.", "effects.forest", (network, headlines), others, rows)
+        informed = [name for name in others if priors and priors.conflated_for(name)] or [focus]
+        caption = f"How plausible each effect is{when}"
         caption += ", and its prior." if any(fit.panel_share for fit in headlines) else "."
         add("densities", caption, "effects.densities", (network, priors, headlines), informed, 12)
+        ranked = headlines if len(headlines) <= 3 else headlines[:2]
         caption = "Rankograms: the chance that each treatment has each rank."
-        add("rankograms", caption, "effects.ranks", (headlines,), network.treatments, 24, cumulative=False)
+        add("rankograms", caption, "effects.ranks", (ranked,), network.treatments, 24, cumulative=False)
         caption = "Cumulative ranks. SUCRA is the share of the area that lies under a curve."
-        add("cumulative-ranks", caption, "effects.ranks", (headlines,), network.treatments, 24, cumulative=True)
+        add("cumulative-ranks", caption, "effects.ranks", (ranked,), network.treatments, 24, cumulative=True)
     if analysis.fits:
         caption = "Every model's estimate and 95% interval. The dotted line marks the first model's estimate."
         most = 12 if len(analysis.fits) <= 11 else 9
@@ -86,7 +89,7 @@ def pictures(analysis: Analysis, verdict: Verdict) -> dict[str, list[Picture]]:
     if sampled := [fit for fit in analysis.fits if fit.engine == "pymc"]:
         caption = "Traces of the first four chains, thinned. Chains that have mixed well overlap and show no trend."
         found["traces"] = [
-            Picture(f"traces-{i // 6 + 1}", caption, "effects.traces", (sampled[i : i + 6], verdict.focus))
+            Picture(f"traces-{i // 6 + 1}", caption, "effects.traces", (sampled[i : i + 6], focus))
             for i in range(0, len(sampled), 6)
         ]
     if checks and checks.egger:
@@ -111,12 +114,16 @@ def pictures(analysis: Analysis, verdict: Verdict) -> dict[str, list[Picture]]:
             if tipping.map
         ]
     before = analysis.get(STANDARD.name)
-    after = analysis.get(MISSING_STUDIES.name)
-    if analysis.influences and before and after:
+    after = analysis.by_slug.get(verdict.per_expert)
+    if analysis.curve and before:
         caption = (
-            "The missing-studies estimate under each expert alone, and with each left out. A circle is one expert."
+            f"{verdict.focus} against {verdict.comparator} as more studies are supposed missing, with its 95% interval."
         )
+        curve = (network, (verdict.focus, verdict.comparator), before, analysis.curve)
+        found["missing-curve"] = [Picture("missing-curve", caption, "sensitivity.missing_curve", curve)]
+    if analysis.influences and before and after:
+        caption = "The adjusted estimate under each expert alone, and with each left out. A circle is one expert."
         arguments = (network, (before, after), analysis.influences)
-        add("experts", caption, "sensitivity.experts", arguments, list(analysis.influences[0].alone), 10)
+        add("experts", caption, "sensitivity.experts", arguments, analysis.treatments_per_expert, 10)
     simulated = network.simulated or bool(priors and priors.simulated)
     return {kind: [replace(picture, simulated=simulated) for picture in group] for kind, group in found.items()}

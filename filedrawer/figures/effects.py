@@ -20,14 +20,14 @@ from filedrawer.studies.network import Network
 
 def _intervals(axes: Axes, estimates: Sequence[Estimate], y: Array, style: dict[str, Any], label: str = "") -> None:
     axes.hlines(y, [e.lower for e in estimates], [e.upper for e in estimates], color=style["color"], linewidth=1.1)
-    axes.plot([e.median for e in estimates], y, linestyle="none", label=label, **style)
+    axes.plot([e.point for e in estimates], y, linestyle="none", label=label, **style)
 
 
 def _frame(axes: Axes, network: Network, estimates: Sequence[Estimate], ticks: int) -> None:
     """A very wide interval runs off the edge, so that it does not flatten the others."""
     reach = 3 * float(np.median([e.upper - e.lower for e in estimates]))
-    low = min(0, *(max(e.lower, e.median - reach) for e in estimates))
-    high = max(0, *(min(e.upper, e.median + reach) for e in estimates))
+    low = min(0, *(max(e.lower, e.point - reach) for e in estimates))
+    high = max(0, *(min(e.upper, e.point + reach) for e in estimates))
     axes.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     axes.tick_params(axis="y", length=0)
@@ -41,7 +41,11 @@ def forest(network: Network, fits: Sequence[Fit], names: Sequence[str], figure: 
     rows = np.arange(len(names))
     for i, (fit, style) in enumerate(zip(fits, SERIES, strict=False)):
         _intervals(
-            axes, [fit.effects[name] for name in names], rows + 0.26 * (i - (len(fits) - 1) / 2), style, fit.label
+            axes,
+            [fit.effects[name] for name in names],
+            rows + min(0.26, 0.85 / len(fits)) * (i - (len(fits) - 1) / 2),
+            style,
+            fit.label,
         )
     for row in rows[::2]:
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", zorder=-1, linewidth=0)
@@ -57,7 +61,7 @@ def all_models(network: Network, fits: Sequence[Fit], names: Sequence[str], figu
         for style, adjusted in zip(SERIES, (False, True), strict=False):
             rows = [i for i, fit in enumerate(fits) if MODELS[fit.model].adjusts(fit.variant) == adjusted]
             _intervals(axes, [fits[i].effects[name] for i in rows], np.array(rows), style | {"markersize": 3.5})
-        axes.axvline(fits[0].effects[name].median, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
+        axes.axvline(fits[0].effects[name].point, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
         _frame(axes, network, [fit.effects[name] for fit in fits], 4)
     grid[0].set_yticks(range(len(fits)), [fit.label for fit in fits])
     grid[0].set_ylim(len(fits) - 0.4, -0.6)
@@ -69,7 +73,7 @@ def all_models(network: Network, fits: Sequence[Fit], names: Sequence[str], figu
 def _density(draws: Array, x: Array) -> Array:
     from arviz_stats.base import array_stats
 
-    grid, density, _ = array_stats.kde(draws.ravel(), bw="silverman", bound_correction=False)
+    grid, density, _ = array_stats.kde(draws.ravel(), bw="experimental", bound_correction=False)
     return np.interp(x, grid, density, left=0, right=0)
 
 

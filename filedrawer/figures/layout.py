@@ -29,7 +29,7 @@ def legend(figure: Figure, axes: Axes, columns: int = 3) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
 
 
-def effect_label(network: Network) -> str:
+def effect_label(network: Network, comparator: str = "") -> str:
     side = "left" if network.better is Better.LOWER else "right"
-    against = f"{network.measure.label.capitalize()} against {wrap(network.reference, 40, 1)}"
+    against = f"{network.measure.label.capitalize()} against {wrap(comparator or network.reference, 40, 1)}"
     return f"{against}\nFurther {side} is better for the treatment"

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from filedrawer.checks.influence import Influence
+from filedrawer.checks.missing_curve import MissingCurve
 from filedrawer.checks.tipping import MAP_COUNTS, MOST_STUDIES, Tipping
 from filedrawer.figures.layout import effect_label, legend, panels
 from filedrawer.models.result import Fit
@@ -53,6 +54,28 @@ def tipping_map(network: Network, tipping: Tipping, figure: Figure) -> None:
     figure.legend(handles=handles, loc="outside upper center", ncols=2)
 
 
+def missing_curve(
+    network: Network, focus: tuple[str, str], unadjusted: Fit, curve: MissingCurve, figure: Figure
+) -> None:
+    """The effect runs across, as in every other figure, and the share missing runs down."""
+    figure.set_size_inches(WIDTH, 3.3)
+    axes = figure.subplots()
+    shares = [0.0, *(100 * point.share for point in curve.points)]
+    estimates = [unadjusted.contrast(*focus), *(point.focus for point in curve.points)]
+    lower, upper = np.array([(estimate.lower, estimate.upper) for estimate in estimates]).T
+    axes.fill_betweenx(shares, lower, upper, color=ACCENT, alpha=0.18, linewidth=0, label="95% interval")
+    axes.plot([estimate.point for estimate in estimates], shares, color=ACCENT, marker="s", label="Estimate")
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    if curve.believed is not None:
+        label = f"Believed or known to be missing ({curve.believed:.0%})"
+        axes.axhline(100 * curve.believed, color=INK, linestyle="--", linewidth=1, label=label)
+    axes.set_ylim(max(shares[-1], 100 * (curve.believed or 0)) + 3, -3)
+    axes.set_yticks(range(0, int(axes.get_ylim()[0]), 10))
+    axes.set(ylabel="Studies missing (%)", xlabel=effect_label(network, focus[1]))
+    effect_axis(axes, network.measure, 9)
+    legend(figure, axes)
+
+
 def experts(
     network: Network, fits: tuple[Fit, Fit], influences: Sequence[Influence], names: Sequence[str], figure: Figure
 ) -> None:
@@ -60,10 +83,11 @@ def experts(
     spread = np.linspace(-0.25, 0.25, len(influences))
     for axes, name in zip(grid, names, strict=True):
         for row, kind in enumerate(("alone", "without")):
-            medians = [getattr(influence, kind)[name].median for influence in influences]
-            axes.scatter(medians, row + spread, s=12, facecolors="none", edgecolors=INK, linewidths=0.7)
-        axes.axvline(fits[0].effects[name].median, color=INK, linestyle="--", linewidth=0.9, label="Unadjusted")
-        axes.axvline(fits[1].effects[name].median, color=ACCENT, label="Whole panel")
+            cases = [getattr(influence, kind) for influence in influences]
+            points = [effects[name].point if name in effects else np.nan for effects in cases]
+            axes.scatter(points, row + spread, s=12, facecolors="none", edgecolors=INK, linewidths=0.7)
+        axes.axvline(fits[0].effects[name].point, color=INK, linestyle="--", linewidth=0.9, label="Unadjusted")
+        axes.axvline(fits[1].effects[name].point, color=ACCENT, label="Whole panel")
         axes.axvline(0, color=GREY, linewidth=0.6, linestyle=":", label="No effect")
         effect_axis(axes, network.measure, 6)
     grid[0].set_yticks([0, 1], ["Each expert alone", "Each left out"])

@@ -8,6 +8,12 @@ from filedrawer.measures import Array, contrast_variance
 from filedrawer.panel.priorset import PriorSet
 
 
+def has_anchors(rows: Rows, priors: PriorSet) -> bool:
+    """Whether their sizes are given, or the studies differ in precision."""
+    observed = rows.f[rows.directed]
+    return bool((priors.publication and priors.publication.small_size) or np.ptp(observed) >= 1e-6 * observed.max())
+
+
 def anchor_ses(rows: Rows, priors: PriorSet, arms: Array | int) -> tuple[Array, Array]:
     """Their standard errors with this many arms. With no sizes given, they are the extremes that were observed."""
     publication = priors.publication
@@ -16,7 +22,7 @@ def anchor_ses(rows: Rows, priors: PriorSet, arms: Array | int) -> tuple[Array, 
         large = contrast_variance(priors.unit_variance or 0, publication.large_size, arms)
         return np.sqrt(small), np.sqrt(large)
     observed = rows.f[rows.directed]
-    if np.ptp(observed) < 1e-6 * observed.max():
+    if not has_anchors(rows, priors):
         raise InputError(
             "This model cannot apply: it compares small with large studies, and these all have the same standard "
             "error. Give the two sizes in the priors."

@@ -25,15 +25,19 @@ PACKAGES = ("netmeta", "gemtc", "multinma")
 
 
 class Role(Enum):
-    """What the verdict does with a model's headline variant. Of several in one role, it takes the first that fitted."""
+    """What the verdict does with a model's headline variant."""
 
     UNADJUSTED = auto()
-    PART_B = auto()
-    PART_A = auto()
-    OTHER_SELECTION = auto()
-    SMALL_STUDY_CHECK = auto()
+    LEAD = auto()
+    """The adjusted answer. A report always has it, if it can be fitted."""
+    HALF = auto()
+    """One of the parts of the lead, shown beside it."""
+    BESIDE = auto()
+    """Shown beside the lead, as a second opinion."""
+    TYPED_PRIORS = auto()
+    """It stands for a scenario in which priors were typed, since no other model uses them."""
     SECONDARY = auto()
-    """It is reported, and is mentioned in the answer only if it contradicts it."""
+    """It is reported, but never leads or overturns a conclusion."""
 
 
 @dataclass(frozen=True)
@@ -54,16 +58,14 @@ class Model(ABC):
     label: str
     about: str
     """One or two sentences, for a clinician."""
-    phrase: str = ""
-    """What a sentence calls it, if it has a role in the answer."""
     needs: str = ""
-    """What it cannot run without, completing "needs priors with"."""
+    """What it cannot run without, completing "The model needs"."""
     role: Role = Role.SECONDARY
     by_default: bool = True
     in_scenarios: bool = False
     """Whether it is fitted again under each of the analyst's scenarios. It must be quick."""
-    depends_on_size: bool = False
-    """Whether its bias depends on a study's precision, and so acts only where there is a direction."""
+    needs_direction: bool = False
+    """Whether its bias depends on a study's precision or significance, and so acts only where there is a direction."""
     variant_labels: dict[Variant, str] = {}
     headline: Variant = None
     """The variant that is fitted if none is named, and that the verdict uses."""
@@ -81,7 +83,13 @@ class Model(ABC):
         """In the order they are reported. Empty if the inputs lack what the model needs."""
         return (None,)
 
-    def title(self, variant: Variant) -> str:
+    def check(self, inputs: Inputs) -> None:  # noqa: B027
+        """Raises InputError, before anything is fitted, if the user must supply something more."""
+
+    def is_default(self, inputs: Inputs) -> bool:
+        return self.by_default and bool(self.variants(inputs))
+
+    def title(self, inputs: Inputs, variant: Variant) -> str:
         return f"{self.label}, {self.variant_labels[variant]}" if variant else self.label
 
     def adjusts(self, variant: Variant) -> bool:

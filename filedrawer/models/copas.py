@@ -44,12 +44,11 @@ if TYPE_CHECKING:
 
 class Copas(Model):
     name = "copas"
-    label = "Copas (Part A)"
-    phrase = "Copas selection (Part A)"
+    label = "Copas selection"
     about = "Corrects for publication that depends on a study's size and result, given chances of publication."
-    needs = "chances of publication (Part A percentiles)"
-    role = Role.PART_A
-    depends_on_size = True
+    needs = "priors with chances of publication (Part A percentiles)"
+    role = Role.BESIDE
+    needs_direction = True
     variant_labels = {span: f"percentiles {span.replace('-', ' to ')}" for span in part_a.SPANS}
     headline = part_a.MIDDLE_HALF
     exports: tuple[str, ...] = SAMPLERS
@@ -109,7 +108,7 @@ class Copas(Model):
             [[" v ".join(arms), spelt(entry.small), spelt(entry.large)] for arms, entry in designs.items()],
             "A design takes the lowest value among its treatments, other than its first.",
         )
-        return {"Part A, design by design": table}
+        return {"Chances of publication, design by design": table}
 
     def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
         chances = Chances.of(inputs.rows, inputs.priors, str(variant))
@@ -141,7 +140,7 @@ class Copas(Model):
 
 class CopasByDesign(Copas):
     name = "copas-by-design"
-    label = "Copas by design (Part A)"
+    label = "Copas by design"
     about = "Bryant's form of Copas, with a correlation for each design. Few studies inform each, so it adjusts little."
     role = Role.SECONDARY
     by_default = False
@@ -201,7 +200,7 @@ class Chances:
     @property
     def notes(self) -> tuple[str, ...]:
         tied = [" v ".join(arms) for arms, bounds in zip(self.designs, self.bounds, strict=True) if bounds.tied]
-        text = "The panel sees no advantage in size, so small and large studies share one chance of publication, for"
+        text = "The chances give no advantage in size, so small and large studies share one chance of publication, for"
         return (f"{text}: {'; '.join(tied)}.",) if tied else ()
 
 

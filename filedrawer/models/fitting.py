@@ -19,7 +19,7 @@ class Fitter(Inputs):
     def required_variants(self, model: Model) -> tuple[Variant, ...]:
         if variants := model.variants(self):
             return variants
-        raise InputError(f"The model {model.name} needs priors with {model.needs}.")
+        raise InputError(f"The model {model.name} needs {model.needs}.")
 
     def choose_variant(self, model: Model, variant: Variant) -> Variant:
         """With none given, the model's headline one."""
@@ -48,7 +48,7 @@ class Fitter(Inputs):
         return Fit(
             model=model.name,
             variant=variant,
-            title=model.title(variant),
+            title=model.title(self, variant),
             engine=posterior.engine,
             measure=network.measure,
             better=network.better,
@@ -62,6 +62,8 @@ class Fitter(Inputs):
             sampling=posterior.sampling,
             frequentist=posterior.frequentist,
             panel_share=posterior.panel_share,
+            opinion_share=posterior.opinion_share,
+            selection=posterior.selection,
             informed=posterior.informed,
             notes=posterior.notes,
             packed_draws=pack_draws(described.kept),

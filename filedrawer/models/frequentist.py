@@ -16,7 +16,7 @@ from filedrawer.engines.cochran import split_q
 from filedrawer.engines.design import EFFECTS, Design
 from filedrawer.engines.effect_priors import EffectEntry
 from filedrawer.engines.estimates import Estimate, Frequentist, Summary
-from filedrawer.engines.linear import Linear, Solution
+from filedrawer.engines.linear import Linear, Solution, reml_tau
 from filedrawer.engines.posterior import Description, Posterior
 from filedrawer.measures import Z95, Array, contrast_variance
 from filedrawer.models.base import PACKAGES, Model, Variant
@@ -46,7 +46,7 @@ class LeastSquares(Model):
 
     def fit(self, inputs: Inputs, variant: Variant) -> Posterior:
         model, design_of_row = self._rows(inputs, variant)
-        tau = None if inputs.tau_prior.is_zero else model.reml_tau()
+        tau = None if inputs.tau_prior.is_zero else reml_tau([model])
         solution = model.solve(np.array([tau or 0.0]))
         notes = []
         if tau is not None and model.df < 1e-9:
@@ -104,11 +104,11 @@ class _Estimator:
         )
 
     def _predictions(self, mean: Array, variance: Array) -> list[tuple[float, float]]:
-        """Higgins, Thompson and Spiegelhalter's interval: d ± t sqrt(variance + tau²)."""
+        """Higgins, Thompson and Spiegelhalter's interval: d ± t sqrt(variance + tau²), on Q's df as in netmeta 3."""
         if self.tau is None:
             reach = Z95 * np.sqrt(variance)
-        elif self.df >= 2:
-            reach = special.stdtrit(self.df - 1, 0.975) * np.sqrt(variance + self.tau**2)
+        elif self.df >= 1:
+            reach = special.stdtrit(self.df, 0.975) * np.sqrt(variance + self.tau**2)
         else:
             return []
         return list(zip((mean - reach).tolist(), (mean + reach).tolist(), strict=True))

@@ -1,7 +1,7 @@
 """What a model is given: one network, its priors and options, and the work that models share."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from filedrawer.engines.posterior import Named
 from filedrawer.engines.problem import Problem
 from filedrawer.engines.rows import Rows
 from filedrawer.errors import InputError
-from filedrawer.measures import Array
+from filedrawer.measures import Array, Better
 from filedrawer.names import fold, listed
 from filedrawer.panel.priorset import PriorSet
 from filedrawer.studies.network import Network
@@ -48,6 +48,19 @@ def check_priors(network: Network, priors: PriorSet) -> None:
         )
 
 
+def comparison_of_interest(network: Network, named: Sequence[str]) -> tuple[str, str]:
+    """A treatment and its comparator. By default they are the best-evidenced treatment and the reference."""
+    names = [network.find(name) for name in named] or [network.best_evidenced]
+    if len(names) == 1:
+        names.append(network.reference)
+    if len(names) != 2 or names[0] == names[1]:
+        raise InputError(
+            f"The comparison of interest is one treatment against the reference, {network.reference}, "
+            "or against one other."
+        )
+    return names[0], names[1]
+
+
 class Inputs:
     def __init__(
         self,
@@ -57,7 +70,12 @@ class Inputs:
         tau_prior: str = "",
         engine: str = "exact",
         seed: int = DEFAULT_SEED,
+        favoured: str = "",
+        focus: Sequence[str] = (),
     ) -> None:
+        """`analysing.plan.Plan` explains the options."""
+        if favoured not in ("", *Better):
+            raise InputError(f"Publication favours a {listed(Better, 'or')} outcome, not {favoured}.")
         if priors:
             check_priors(network, priors)
         if engine not in ENGINES:
@@ -69,6 +87,8 @@ class Inputs:
         self.tau_prior = TauPrior.parse(tau_prior, network.measure, network.unit)
         self.engine = engine
         self.seed = seed
+        self.favoured = favoured
+        self.focus = comparison_of_interest(network, focus)
         self.compile_seconds = 0.0
         self.reused_seconds = 0.0
         """Running totals: of time spent compiling, and of time that `once` has saved."""
@@ -77,6 +97,21 @@ class Inputs:
     @cached_property
     def rows(self) -> Rows:
         return Rows.of(self.network)
+
+    @cached_property
+    def side(self) -> int:
+        """1 if publication favours higher effects, and -1 if lower. By default it is the side of sum(y / s²)."""
+        if self.favoured:
+            return Better(self.favoured).sign
+        rows = self.rows
+        pooled = (rows.effect / rows.se**2)[rows.directed[rows.study]].sum()
+        return int(np.sign(pooled)) or self.network.better.sign
+
+    @cached_property
+    def focus_contrast(self) -> Array:
+        """The weights that make the comparison of interest from the effects."""
+        treatment, comparator = self.focus
+        return np.array([float(name == treatment) - float(name == comparator) for name in self.network.treatments[1:]])
 
     @cached_property
     def linear(self) -> Linear:
@@ -94,9 +129,13 @@ class Inputs:
         """The exact posterior of the published studies under these priors on the effects."""
         return Mixture.of(self.linear, priors, self.tau_prior)
 
-    def rng(self) -> np.random.Generator:
-        """It starts afresh from the seed, so that no result depends on which other models were fitted."""
-        return np.random.default_rng(self.seed)
+    def rng(self, stream: int = 0) -> np.random.Generator:
+        """It starts afresh from the seed, so that no result depends on which other models were fitted.
+
+        Streams are independent of each other. `Draws` takes stream 1 for a new study's noise.
+        """
+        rng = np.random.default_rng(self.seed)
+        return rng.spawn(stream)[-1] if stream else rng
 
     def once[T](self, work: Callable[["Inputs"], T]) -> T:
         """For work that several fits share. Each of them is charged its time."""

@@ -23,7 +23,7 @@ from filedrawer.engines.problem import ONE, Problem, Tensor
 from filedrawer.measures import Array
 from filedrawer.models.anchors import anchor_ses
 from filedrawer.models.arm_table import ArmTable
-from filedrawer.models.base import JagsPart, Model, Role, Variant
+from filedrawer.models.base import JagsPart, Model, Variant
 from filedrawer.models.inputs import Inputs
 from filedrawer.panel import part_a
 from filedrawer.panel.priorset import BetaPriors, PriorSet
@@ -37,12 +37,16 @@ SPREAD_LIMIT = 2.0
 class LogisticSelection(Model):
     name = "logistic-selection"
     label = "Logistic selection"
-    phrase = "logistic selection"
     about = "Trinquart's model, which scales effects down by each study's chance of publication."
-    role = Role.OTHER_SELECTION
-    depends_on_size = True
+    needs_direction = True
     exports = ("jags",)
     template = "logistic-selection"
+
+    def is_default(self, inputs: Inputs) -> bool:
+        return _has_chances(inputs.priors)
+
+    def title(self, inputs: Inputs, variant: Variant) -> str:
+        return self.label if _has_chances(inputs.priors) else f"{self.label}, on priors made for antidepressants"
 
     def fit(self, inputs: Inputs, variant: Variant) -> Posterior:
         rows = inputs.rows
@@ -85,12 +89,13 @@ class LogisticSelection(Model):
         return Problem.guided(_density, guide, shapes, data)
 
     def methods(self, inputs: Inputs, cite: Cite) -> str:
-        beta, _ = _betas(inputs.priors)
-        return (
+        beta, notes = _betas(inputs.priors)
+        text = (
             f"The logistic selection model {cite(TRINQUART_2012)} divides each true effect by a chance of publication "
             f"that is logistic in the standard error, with priors Beta({beta.small[0]:g}, {beta.small[1]:g}) for a "
             f"small study and Beta({beta.large[0]:g}, {beta.large[1]:g}) for a large one."
         )
+        return " ".join([text, *notes])
 
     def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
         beta, _ = _betas(inputs.priors)
@@ -112,11 +117,20 @@ def _directed_se(inputs: Inputs) -> Array:
     return np.where(inputs.rows.directed, inputs.rows.f, 0)
 
 
+def _has_chances(priors: PriorSet) -> bool:
+    return bool(priors.publication and (priors.publication.beta or priors.percentiles))
+
+
 def _betas(priors: PriorSet) -> tuple[BetaPriors, tuple[str, ...]]:
     """The priors on the two chances, and a note on where they came from if they were not given."""
     if priors.publication and priors.publication.beta:
         return priors.publication.beta, ()
-    return part_a.TRINQUART, ("No Beta priors were given, so Trinquart's are used.",)
+    if priors.percentiles:
+        small, large = np.median([(entry.small, entry.large) for entry in priors.percentiles], axis=0)
+        return part_a.betas_from(small, large), ("The Beta priors were fitted to the given percentiles.",)
+    return part_a.TRINQUART, (
+        "No chances of publication were given, so Trinquart's are used. He made them for antidepressants.",
+    )
 
 
 def _density(graph: "Graph") -> dict[str, Tensor]:

@@ -20,7 +20,6 @@ from filedrawer.panel.priorset import PriorSet
 
 
 class _PartB(Model):
-    role = Role.PART_B
     in_scenarios = True
     exports = (*SAMPLERS, *PACKAGES)
 
@@ -39,10 +38,12 @@ class _PartB(Model):
 
 class MissingStudiesModel(_PartB):
     name = "missing-studies"
-    label = "Missing studies (Part B)"
-    phrase = "the missing-studies model (Part B)"
-    about = "Adds the studies that the panel believes unpublished, and lets them vary as the published ones do."
-    needs = "a Part B grid in which some studies are missing"
+    label = "Missing studies"
+    about = (
+        "Adds the studies that the panel believes unpublished, and lets them vary as the published ones do. It takes "
+        "the panel at its word, so its intervals are too narrow if the panel is wrong."
+    )
+    needs = "priors with a Part B grid in which some studies are missing"
     missing_studies_vary = True
 
     def prior_on(self, treatment: str, priors: PriorSet, variant: Variant = None) -> EffectEntry | None:
@@ -65,10 +66,10 @@ class MissingStudiesModel(_PartB):
 
 class ConflatedPrior(_PartB):
     name = "conflated-prior"
-    label = "Conflated prior (Part B)"
-    phrase = "the conflated prior (Part B)"
+    label = "Conflated prior"
+    role = Role.TYPED_PRIORS
     about = "Bryant's prior, which treats all missing studies as one large trial. Typed priors are also used here."
-    needs = "a Part B grid in which some studies are missing, or a typed normal prior"
+    needs = "priors with a Part B grid in which some studies are missing, or a typed normal prior"
 
     def prior_on(self, treatment: str, priors: PriorSet, variant: Variant = None) -> EffectEntry | None:
         return priors.conflated_for(treatment)

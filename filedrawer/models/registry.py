@@ -2,16 +2,19 @@
 
 from filedrawer.errors import InputError
 from filedrawer.models.base import Model
+from filedrawer.models.combined import Combined
 from filedrawer.models.copas import Copas, CopasByDesign
 from filedrawer.models.frequentist import LeastSquares
 from filedrawer.models.logistic_selection import LogisticSelection
 from filedrawer.models.missing_studies import ConflatedPrior, MissingStudiesModel
+from filedrawer.models.panel_view import PanelView
 from filedrawer.models.regression import Regression
+from filedrawer.models.selection import Selection
 from filedrawer.models.standard import Standard
 from filedrawer.names import listed
 
 MODELS: dict[str, Model] = {}
-"""In the order they are fitted, which puts the quick ones first."""
+"""In the order they are fitted, which puts the answer first and those that need compiling last."""
 
 
 def register[M: Model](model: M) -> M:
@@ -28,7 +31,10 @@ def model_named(name: str) -> Model:
 
 
 STANDARD = register(Standard())
-MISSING_STUDIES = register(MissingStudiesModel())
+COMBINED = register(Combined())
+register(PanelView())
+register(Selection())
+register(MissingStudiesModel())
 register(ConflatedPrior())
 register(LeastSquares())
 register(Regression())

@@ -9,6 +9,13 @@ departure    Normal(0, sigma²), one for each comparison, with sigma ~ Uniform(0
 
 So d is the effect in a study with no sampling error. The model is linear and normal given tau and sigma, and is
 solved by integrating over both.
+
+At the smallest observed SE, each comparison is predicted with its own slope, because a few comparisons say almost
+nothing of the common one. The network's effects that fit those predictions best are
+
+    d + min(s) (x'Wx)⁻¹ x'W b
+
+where b holds I (slope + departure) for each contrast, and W the rows' weights at the median tau.
 """
 
 from dataclasses import dataclass
@@ -31,7 +38,7 @@ from filedrawer.engines.quadrature import integrate
 from filedrawer.engines.rows import Rows
 from filedrawer.measures import Array
 from filedrawer.models.arm_table import ArmTable
-from filedrawer.models.base import JagsPart, Model, Role, Variant
+from filedrawer.models.base import JagsPart, Model, Variant
 from filedrawer.models.inputs import Inputs
 
 if TYPE_CHECKING:
@@ -49,10 +56,11 @@ _SIGMA_LATTICE = np.arange(-10, 14, 0.04)
 class Regression(Model):
     name = "regression"
     label = "Regression"
-    phrase = "regression"
-    about = "Lets the effect change with a study's standard error."
-    role = Role.SMALL_STUDY_CHECK
-    depends_on_size = True
+    about = (
+        "Lets the effect change with a study's standard error. It checks whether small studies differ from large "
+        "ones, and is too imprecise to replace the other results."
+    )
+    needs_direction = True
     variant_labels = {AT_SMALLEST_SE: "at the smallest SE", AT_ZERO_SE: "at zero SE"}
     headline = AT_SMALLEST_SE
     exports = ("jags",)
@@ -67,17 +75,20 @@ class Regression(Model):
     def methods(self, inputs: Inputs, cite: Cite) -> str:
         return (
             f"The regression model {cite(TRINQUART_2012)} gives each comparison a slope on the standard error, drawn "
-            "from a common normal distribution. We report the effect at the smallest observed standard error and at "
-            "zero."
+            "from a common normal distribution. We report the effects at a standard error of zero, and at the "
+            "smallest observed one with each comparison's own slope. It is a check on small-study effects only."
         )
 
     def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
         terms = _Terms(inputs.rows)
+        own = self.fit(inputs, variant).distribution
+        assert isinstance(own, Draws)
+        shifts = terms.shifts(float(np.median(own.tau)))
         data = {
             "nc": terms.comparison.max(),
             "comparison": table.by_arm(np.maximum(terms.comparison, 1)),
             "directed": table.by_study(inputs.rows.directed),
-            "se.new": terms.smallest_se if variant == AT_SMALLEST_SE else 0,
+            "shift": shifts if variant == AT_SMALLEST_SE else np.zeros_like(shifts),
         }
         return JagsPart(data, ("slope", "sigma"), constants={"slope_sd": SLOPE_SD, "sigma_limit": SIGMA_LIMIT})
 
@@ -96,11 +107,14 @@ class _Terms:
         return np.unique(np.append(0, codes), return_inverse=True)[1][1:]
 
     @cached_property
-    def departures(self) -> Array:
-        """A column for each comparison, which holds I s for its contrasts."""
+    def belongs(self) -> Array:
+        """Before the rotation: a column for each comparison, which holds I for its contrasts."""
         limits.refuse_over(self.comparison.max(), _MOST_COMPARISONS, "ordered comparisons for regression")
-        belongs = np.eye(self.comparison.max() + 1)[self.comparison, 1:]
-        return self.rows.rotation @ (belongs * self.rows.se[:, None])
+        return np.eye(self.comparison.max() + 1)[self.comparison, 1:]
+
+    @cached_property
+    def departures(self) -> Array:
+        return self.rows.rotation @ (self.belongs * self.rows.se[:, None])
 
     @cached_property
     def fixed(self) -> Design:
@@ -125,8 +139,15 @@ class _Terms:
         left = slope - self.rows.x @ np.linalg.lstsq(self.rows.x, slope)[0]
         return bool(np.linalg.norm(left) > 1e-6 * np.linalg.norm(slope))
 
+    def shifts(self, tau: float) -> Array:
+        """min(s) (x'Wx)⁻¹ x'W, applied to each comparison's contrasts: a row per effect and a column per comparison."""
+        rows = self.rows
+        weighted = rows.x.T / (rows.lam + tau**2)
+        return self.smallest_se * np.linalg.solve(weighted @ rows.x, weighted @ (rows.rotation @ self.belongs))
+
     def at_smallest_se(self, draws: Named) -> Array:
-        return draws["d"] + draws["slope"][..., None] * self.smallest_se
+        slopes = draws["slope"][..., None] + draws["departures"]
+        return draws["d"] + slopes @ self.shifts(float(np.median(draws["tau"]))).T
 
 
 def _fit_both_variants(inputs: Inputs) -> dict[Variant, Posterior]:

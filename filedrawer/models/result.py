@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Frequentist, Sampling, Summary
+from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Frequentist, Sampling, SelectionFacts, Summary
 from filedrawer.engines.posterior import Named
 from filedrawer.errors import InputError
 from filedrawer.measures import Array, Better, Measure
@@ -60,6 +60,9 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
     frequentist: Frequentist | None = None
     panel_share: dict[str, float] = {}
     """For Part B models, the share of each effect's precision that the prior supplies."""
+    opinion_share: float = 0.0
+    """The share of the weight in the comparison of interest that is opinion on missing studies' results."""
+    selection: SelectionFacts | None = None
     informed: bool = True
     """False if the studies say nothing of the model's adjustment, which is then only its prior."""
     notes: tuple[str, ...] = ()
@@ -137,7 +140,7 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         return {"d": d, **dict(zip(names, np.moveaxis(others, -1, 0), strict=True))}
 
     def table(self) -> "pd.DataFrame":
-        """A row per treatment: its median effect against the reference with a 95% interval, and its rank.
+        """A row per treatment: its effect against the reference with a 95% interval, and its rank.
 
         Effects are as people read them, so ratios are not logged. `p_best` and `sucra` run from 0 to 1.
         """
@@ -145,7 +148,7 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
 
         def row(name: str) -> list[float]:
             effect = self.contrast(name, self.treatments[0])
-            read = self.measure.to_read([effect.median, effect.lower, effect.upper])
+            read = self.measure.to_read([effect.point, effect.lower, effect.upper])
             return [*read, self.ranks[name][0], self.p_best[name], self.sucra[name]]
 
         columns = [str(self.measure), "lower", "upper", "median_rank", "p_best", "sucra"]
@@ -176,7 +179,7 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         entry = {
             "model": self.model,
             "scenario": self.variant,
-            "effects": {name: asdict(effect) for name, effect in self.effects.items()},
+            "effects": {name: asdict(effect.summary) for name, effect in self.effects.items()},
             "tau": self.tau and asdict(self.tau),
             "parameters": {name: asdict(summary) for name, summary in self.parameters.items()},
             "p_best": self.p_best,
@@ -185,7 +188,11 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
             "rank_probabilities": dict(zip(self.treatments, self.rank_probabilities, strict=True)),
             "prediction_intervals": self.predictions,
             "contrasts": [
-                {"treatment": treatment, "comparator": comparator, **asdict(self.contrast(treatment, comparator))}
+                {
+                    "treatment": treatment,
+                    "comparator": comparator,
+                    **asdict(self.contrast(treatment, comparator).summary),
+                }
                 for i, comparator in enumerate(self.treatments)
                 for treatment in self.treatments[i + 1 :]
             ],
@@ -202,6 +209,8 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
                 name = f"q_{part}".removesuffix("_total")
                 entry[name], entry[f"{name}_df"] = msgspec.structs.astuple(getattr(frequentist, part))
             entry |= {"i_squared": frequentist.total.i_squared, "p_score": frequentist.p_score}
+        if self.selection:
+            entry |= {"p_selective": self.selection.p_selective, "side": self.selection.side}
         return entry
 
     def without_draws(self) -> Self:

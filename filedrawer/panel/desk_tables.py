@@ -52,6 +52,26 @@ def percentile_table(priors: PriorSet) -> Table | None:
     )
 
 
+def totals_table(priors: PriorSet) -> Table | None:
+    rows = []
+    for total in priors.totals:
+        grid = next((grid for grid in priors.missing if grid.treatments == total.treatments), None)
+        spreads = total.log_sd, grid.effect_sd if grid else None
+        count = "no answer" if total.count is None else f"{total.count:.1f}"
+        rows.append([covered(total), count, *("–" if spread is None else short(spread, 2) for spread in spreads)])
+    header = [
+        f"Against {priors.reference}",
+        "Missing studies",
+        "SD of the log count",
+        f"SD of their {priors.measure.scale}",
+    ]
+    note = (
+        "The adjusted result uses these. Experts' counts are averaged on the log scale, so that one wild answer moves "
+        "them little. The SDs are between experts, and the model raises any that is too small to be believed."
+    )
+    return Table("The number of missing studies, and its uncertainty", header, rows, note) if rows else None
+
+
 def prior_table(priors: PriorSet) -> Table | None:
     rows = []
     for entry in priors.missing:

@@ -17,6 +17,7 @@ MIDDLE_HALF = "25-75"
 TRINQUART = BetaPriors(small=(3.56, 4.84), large=(7.52, 2.63))
 CLIP = (0.001, 0.999)
 _QUARTILES = np.array([0.25, 0.5, 0.75])
+_SMALLEST_SHAPE = 0.3
 _MOST_CONCENTRATED = 200
 
 
@@ -75,19 +76,19 @@ def beta_interval(shapes: tuple[float, float]) -> Array:
 
 
 def beta_from_quartiles(quartiles: ArrayLike) -> tuple[float, float]:
-    """Least squares on the CDF, with both shapes at least 1 and their sum at most 200."""
+    """Least squares on the CDF. Shapes are at least 0.3, as a split panel is U-shaped, and sum to at most 200."""
     from scipy.optimize import least_squares
 
     points = np.clip(quartiles, *CLIP)
 
-    def shapes(mode: Array, log_spare: Array) -> tuple[Array, Array]:
+    def shapes(share: Array, log_spare: Array) -> tuple[Array, Array]:
         spare = np.expm1(log_spare)
-        return 1 + mode * spare, 1 + (1 - mode) * spare
+        return _SMALLEST_SHAPE + share * spare, _SMALLEST_SHAPE + (1 - share) * spare
 
     def misses(x: Array) -> Array:
         return special.betainc(*shapes(x[0], x[1] if len(x) > 1 else top), points) - _QUARTILES
 
-    top = np.log(_MOST_CONCENTRATED - 1)
+    top = np.log1p(_MOST_CONCENTRATED - 2 * _SMALLEST_SHAPE)
     if points[0] == points[2]:
         # One point fixes only the median. A panel that agrees gets the tightest Beta allowed.
         best = np.append(least_squares(misses, points[1], bounds=(0, 1), gtol=1e-14).x, top)
@@ -97,6 +98,11 @@ def beta_from_quartiles(quartiles: ArrayLike) -> tuple[float, float]:
         best = least_squares(misses, start, bounds=([0, 0], [1, top]), gtol=1e-12).x
     a, b = shapes(*best)
     return round(float(a), 4), round(float(b), 4)
+
+
+def betas_from(small: ArrayLike, large: ArrayLike) -> BetaPriors:
+    """From a small and a large study's five percentiles, in per cent."""
+    return BetaPriors(*(beta_from_quartiles(np.asarray(five)[1:4] / 100) for five in (small, large)))
 
 
 def beta_from_percentiles(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:

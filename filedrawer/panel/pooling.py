@@ -1,15 +1,19 @@
 """A panel's answers, and the PriorSet that they make."""
 
+import dataclasses
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from filedrawer.measures import Array, Measure
 from filedrawer.panel import part_a
 from filedrawer.panel.pages import Answers, ChancePage, ComparisonPage, GridPage, TotalPage
-from filedrawer.panel.priorset import BetaPriors, MissingStudies, Percentiles, PriorSet, Publication
+from filedrawer.panel.priorset import MissingStudies, Percentiles, PriorSet, Publication, Total
 from filedrawer.panel.questionnaire import Questionnaire
 
 
@@ -113,16 +117,55 @@ class Panel:
     def grid(self, question: int, counts: Array) -> MissingStudies:
         return MissingStudies(self.questions[question], self.sizes, self.effects, tuple(map(tuple, counts.tolist())))
 
-    def missing(self, counts: Array) -> tuple[MissingStudies, ...]:
-        """Entries for one grid per question.
+    def _asked(self, answered: Array) -> Array:
+        """The questions that need an entry: those answered, or all of them if the one for all the others was.
 
-        A question that nobody answered has none, unless the entry for all the others would then cover it.
+        Otherwise that entry would cover treatments that it was not about.
         """
-        used = self._shares.any(axis=0).ravel()
-        used = used | any(answered and names is None for answered, names in zip(used, self.questions, strict=True))
-        return tuple(self.grid(int(q), counts[q]) for q in np.flatnonzero(used))
+        for_others = any(own and names is None for own, names in zip(answered, self.questions, strict=True))
+        return np.flatnonzero(answered | for_others)
 
-    def publication(self) -> Publication | None:
+    def missing(self) -> tuple[MissingStudies, ...]:
+        return tuple(
+            replace(self.grid(q, self.mean_counts[q]), effect_sd=self._effect_sd(q))
+            for q in self._asked(self._shares.any(axis=0).ravel()).tolist()
+        )
+
+    def _effect_sd(self, question: int) -> float | None:
+        """The SD between experts of their grids' mean effects, in which each study counts by its size."""
+        patients = np.array(self.sizes) @ self.counts[:, question]
+        used = (patients.sum(axis=1) > 0) & (self.weights > 0)
+        if not used.any():
+            return None
+        means = patients[used] @ self.measure.to_analysis(self.effects) / patients[used].sum(axis=1)
+        return _mean_and_sd(means, self.weights[used])[1]
+
+    def stated_totals(self) -> tuple[Total, ...]:
+        """Pooled as log(1 + total), so that one wild answer moves the count little. A total needs no grid."""
+        given = ~np.isnan(self.totals) & (self.weights > 0)[:, None]
+        entries = []
+        for q in self._asked(given.any(axis=0)):
+            used = given[:, q]
+            if used.any():
+                capped = np.minimum(self.totals[used, q], self.cap or np.inf)
+                mean, sd = _mean_and_sd(np.log1p(capped), self.weights[used])
+                entries.append(Total(self.questions[q], round(math.expm1(mean), 9), sd))
+            else:
+                entries.append(Total(self.questions[q], None))
+        return tuple(entries)
+
+    def only(self, experts: Array) -> "Panel":
+        """With these experts alone, chosen by a mask."""
+        return dataclasses.replace(
+            self,
+            experts=tuple(itertools.compress(self.experts, experts)),
+            chances=self.chances[experts],
+            totals=self.totals[experts],
+            grids=self.grids[experts],
+            weights=self.weights[experts],
+        )
+
+    def publication(self, *, with_betas: bool = True) -> Publication | None:
         small = self.percentiles(slice(None), 0)
         large = self.percentiles(slice(None), -1)
         if not small or not large:
@@ -132,18 +175,25 @@ class Panel:
             small_size=self.sizes[0],
             large_size=self.sizes[-1],
             percentiles=tuple(Percentiles(names, low, high) for names, low, high in entries if low and high),
-            beta=BetaPriors(*(part_a.beta_from_quartiles(np.array(p[1:4]) / 100) for p in (small, large))),
+            beta=part_a.betas_from(small, large) if with_betas else None,
         )
 
-    def prior_set(self) -> PriorSet:
+    def prior_set(self, *, with_betas: bool = True) -> PriorSet:
+        """Fitting the Betas takes most of the time, and only logistic selection uses them."""
         return PriorSet(
             measure=self.measure,
             reference=self.reference,
             unit_variance=self.unit_variance,
-            publication=self.publication(),
-            missing=self.missing(self.mean_counts),
+            publication=self.publication(with_betas=with_betas),
+            missing=self.missing(),
+            totals=self.stated_totals(),
             simulated=self.simulated,
         )
+
+
+def _mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
+    mean = float(np.average(values, weights=weights))
+    return mean, round(float(np.sqrt(np.average((values - mean) ** 2, weights=weights))), 12)
 
 
 def _ratio(numerator: Array, denominator: Array) -> Array:

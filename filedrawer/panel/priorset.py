@@ -70,12 +70,23 @@ class Publication(Value, frozen=True):
         _check_entries(self.percentiles)
 
 
-class MissingStudies(Entry, frozen=True):
+class Total(Entry, frozen=True, omit_defaults=True):
+    """How many studies against the reference the panel believes missing, including any that are known."""
+
+    count: Count | None
+    """None if nobody said. Then neither an entry for all other treatments nor a chance of publication stands in."""
+    log_sd: Annotated[float, Meta(ge=0, le=10)] | None = None
+    """The panel's uncertainty about the log of the count."""
+
+
+class MissingStudies(Entry, frozen=True, omit_defaults=True):
     """Part B: the mean count of unpublished studies, a row per size and a column per effect (as people read it)."""
 
     sizes: tuple[Size, ...]
     effects: tuple[Real, ...]
     mean_counts: tuple[tuple[Count, ...], ...]
+    effect_sd: Annotated[float, Meta(ge=0, le=limits.MAGNITUDE)] | None = None
+    """The panel's uncertainty about the grid's mean effect, on the analysis scale."""
 
     def __post_init__(self) -> None:
         limits.refuse_over(max(len(self.sizes), len(self.effects)), limits.GRID_SIDE, "sizes or effects in a grid")
@@ -121,19 +132,23 @@ class Normal(Entry, frozen=True, omit_defaults=True):
 class PriorSet(Value, frozen=True, kw_only=True):
     """What a panel believes, as docs/priors.md describes the priors file."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     measure: Measure
     reference: Name
     unit_variance: Positive | None = None
     publication: Publication | None = None
     missing: tuple[MissingStudies, ...] = ()
     normal: tuple[Normal, ...] = ()
+    totals: tuple[Total, ...] = ()
     simulated: bool = False
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "measure", Measure(self.measure))
         _check_entries(self.missing)
         _check_entries(self.normal)
+        _check_entries(self.totals)
+        if self.totals or any(grid.effect_sd is not None for grid in self.missing):
+            msgspec.structs.force_setattr(self, "format", 2)
         if self.unit_variance is None and (self.missing or (self.publication and self.publication.small_size)):
             raise InputError("unit_variance is needed to turn study sizes into variances")
         if self.measure.is_ratio and any(effect <= 0 for entry in self.missing for effect in entry.effects):
@@ -147,7 +162,7 @@ class PriorSet(Value, frozen=True, kw_only=True):
 
     @property
     def entries(self) -> list[Entry]:
-        return [*self.percentiles, *self.missing, *self.normal]
+        return [*self.percentiles, *self.missing, *self.normal, *self.totals]
 
     @property
     def named(self) -> list[str]:
@@ -157,6 +172,18 @@ class PriorSet(Value, frozen=True, kw_only=True):
         """The treatment's Part B grid, unless nobody thinks a study is missing."""
         entry = entry_for(self.missing, treatment)
         return entry if entry and entry.total > 1e-9 else None
+
+    def total_for(self, treatment: str) -> Total | None:
+        """Its stated count or its grid's total. An entry that names the treatment wins, and then a stated count."""
+        entries: list[Total | MissingStudies] = [*self.totals, *self.missing]
+        entry = entry_for(entries, treatment)
+        if isinstance(entry, MissingStudies):
+            return Total(entry.treatments, entry.total)
+        return entry if entry and entry.count is not None else None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.publication or self.missing or self.normal or any(t.count is not None for t in self.totals))
 
     def conflated_for(self, treatment: str) -> Normal | MissingStudies | None:
         """What `conflated-prior` uses. An entry that names the treatment wins, and then a typed one."""
@@ -173,17 +200,27 @@ class PriorSet(Value, frozen=True, kw_only=True):
             return tuple(replace(e, treatments=n) for e, n in zip(entries, names, strict=True) if n != ())
 
         publication = self.publication and replace(self.publication, percentiles=keep(self.percentiles))
-        return replace(self, publication=publication, missing=keep(self.missing), normal=keep(self.normal))
+        return replace(
+            self,
+            publication=publication,
+            missing=keep(self.missing),
+            normal=keep(self.normal),
+            totals=keep(self.totals),
+        )
 
     def to_json(self) -> str:
-        return msgspec.json.format(msgspec.json.encode(self), indent=2).decode() + "\n"
+        """A set that needs nothing from format 2 is written as format 1, to the byte, since runs record its hash."""
+        document = msgspec.to_builtins(self)
+        if self.format == 1:
+            del document["totals"]
+        return msgspec.json.format(msgspec.json.encode(document), indent=2).decode() + "\n"
 
     @classmethod
     def from_json(cls, data: bytes | str) -> Self:
         try:
             return msgspec.json.decode(decode(data) if isinstance(data, bytes) else data, type=cls)
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-            hint = " This release reads format 1." if "$.format" in str(error) else ""
+            hint = " This release reads formats 1 and 2." if "$.format" in str(error) else ""
             raise InputError(f"The priors file is not valid: {error}.{hint}") from error
 
 

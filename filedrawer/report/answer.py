@@ -1,130 +1,215 @@
-"""The opening of the report: the answer in plain words."""
+"""The opening of the report: one paragraph that can be pasted into a paper, and a row for each treatment."""
 
-from filedrawer.analysing.analysis import Analysis
-from filedrawer.analysing.verdict import Weighing, changed, far_apart
+from filedrawer.analysing.verdict import WIDER, Change, Move, Weighing
+from filedrawer.engines.estimates import Estimate, SelectionFacts
 from filedrawer.measures import Outcome
-from filedrawer.models.base import Role
-from filedrawer.models.registry import MODELS
+from filedrawer.models.missing_counts import listed_studies
 from filedrawer.models.result import Fit
-from filedrawer.names import listed
+from filedrawer.names import counted, listed
 from filedrawer.report.about import About
-from filedrawer.report.blocks import Bullets, Prose, Text, percent
+from filedrawer.report.blocks import Bullets, Prose, Text, p_equals, percent
+from filedrawer.report.results import direction
+from filedrawer.tables import Table
 
-
-def _name(fit: Fit) -> str:
-    return MODELS[fit.model].phrase
-
-
-def warnings(analysis: Analysis) -> list[Text]:
-    plan = analysis.plan
-    sources = {"studies": plan.network.simulated, "panel's answers": plan.priors and plan.priors.simulated}
-    texts = []
-    if simulated := [name for name, is_simulated in sources.items() if is_simulated]:
-        texts.append(f"The {listed(simulated)} are simulated. This report is an example, not evidence.")
-    texts += [f"{failure.label} gave no result. {failure.reason}" for failure in analysis.failures]
-    texts += [f"{omission.what} could not be computed. {omission.reason}" for omission in analysis.omissions]
-    texts += [
-        f"{fit.label}: do not use this result. Its sampling fell short ({listed(fit.sampling.shortfalls)})."
-        for fit in analysis.fits
-        if fit.sampling and not fit.reliable
-    ]
-    return [Text(text, "warning") for text in texts]
+_MOVES = {
+    Move.HARDLY: "hardly moves the estimate",
+    Move.TOWARDS_NO_EFFECT: "moves the estimate towards no effect",
+    Move.PAST_NO_EFFECT: "moves the estimate past no effect",
+    Move.AWAY_FROM_NO_EFFECT: "moves the estimate away from no effect",
+}
 
 
 def answer(weighing: Weighing, about: About) -> list[Prose]:
-    network = weighing.analysis.plan.network
-    before = weighing.unadjusted
-    if not before:
+    if not weighing.unadjusted:
         return [Text("There is no reliable unadjusted result, so no conclusion is drawn.", "lead")]
-    outcome = Outcome(network.measure, about.outcome, about.units)
-    focus = weighing.focus
+    words = _Words(weighing, weighing.unadjusted, about)
+    rest = [
+        *words.after_the_lead(),
+        words.other_side(),
+        words.heterogeneity(),
+        words.inconsistency(),
+        words.scenarios(),
+    ]
+    blocks: list[Prose] = [Text(words.lead(), "lead"), Text(" ".join(filter(None, rest))), words.table()]
+    if remarks := list(filter(None, [words.halves(), words.second_opinion()])):
+        blocks.append(Bullets(remarks))
+    return blocks
 
-    def number(fit: Fit, name: str = focus) -> str:
-        return f"{network.measure} {fit.effects[name].show(network.measure, network.decimals)}"
 
-    def finding(fit: Fit) -> str:
-        read = float(network.measure.show(fit.effects[focus].median, network.decimals))
-        doubt = "" if fit.effects[focus].side else " That interval includes no effect."
-        return f"{outcome.compare(read, focus, network.reference)}: {number(fit)}.{doubt}"
+class _Words:
+    """Each method gives one sentence, or none if there is nothing to say."""
 
-    published = f"The published studies show {finding(before)}"
-    if not weighing.adjusted:
-        best = (
-            f"{before.best} has the best estimate. Its chance of being best is {percent(before.p_best[before.best])}."
+    def __init__(self, weighing: Weighing, unadjusted: Fit, about: About) -> None:
+        self.weighing = weighing
+        self.analysis = weighing.analysis
+        self.network = weighing.analysis.plan.network
+        self.unadjusted = unadjusted
+        self.before = unadjusted.contrast(*weighing.focus)
+        self.outcome = Outcome(self.network.measure, about.outcome, about.units, self.network.better)
+
+    def number(self, estimate: Estimate) -> str:
+        return estimate.show(self.network.measure, self.network.decimals)
+
+    def lead(self) -> str:
+        change = self.weighing.change
+        leading = change.after if change and self.weighing.adjusted_leads else self.before
+        measure = self.network.measure
+        point, lower, upper = (
+            measure.show(v, self.network.decimals) for v in (leading.point, leading.lower, leading.upper)
         )
-        return [Text(published, "lead"), Text(best), Text(_BRACKETS, "note")]
-    after = weighing.adjusted[0]
-    if weighing.disagreement:
-        first, second, name = weighing.disagreement
-        lead = [
-            published,
-            f"The adjustments disagree widely, so this unadjusted result leads, as Bryant and colleagues advise. For "
-            f"{name}, {_name(first)} gives {number(first, name)} but {_name(second)} gives {number(second, name)}.",
-        ]
-    else:
-        lead = [f"Adjusted for publication bias, by {_name(after)}, the evidence shows {finding(after)}"]
-    points = [f"Before adjustment, {focus} against {network.reference}: {number(before)}."]
-    points += [f"After adjustment by {_name(fit)}: {number(fit)}." for fit in weighing.adjusted]
-    points += [_conclusions(before, weighing), _best(before, weighing), _parts(weighing), *_others(before, weighing)]
-    return [Text(lead[0], "lead"), *map(Text, lead[1:]), Bullets(points), Text(_BRACKETS, "note")]
+        effect = self.outcome.compare(float(point), *self.weighing.focus)
+        numbers = f"({measure} {point}, 95% credible interval {lower} to {upper})"
+        source = "Allowing for unpublished studies" if self.weighing.adjusted_leads else f"From {self.published()}"
+        if leading.side:
+            return f"{source}, we estimate {effect} {numbers}."
+        return f"{source}, the difference is unclear: we estimate {effect} {numbers}."
 
+    def published(self) -> str:
+        return counted(len(self.network.studies), "published study", "published studies")
 
-_BRACKETS = "Figures in brackets are 95% intervals."
+    def after_the_lead(self) -> list[str]:
+        """Any word on the prior for tau follows the unadjusted result at once."""
+        change = self.weighing.change
+        if not change:
+            return [self.tau_prior(), self.not_adjusted()]
+        if self.weighing.adjusted_leads:
+            before = f"From {self.published()} alone, it is {self.number(self.before)}."
+            return [before, self.tau_prior(), self.movement(change), self.basis()]
+        after = (
+            f"Allowing for unpublished studies gives {self.number(change.after)}, which is a stronger claim than "
+            "the published ones support, and not a finding."
+        )
+        return [self.tau_prior(), after, self.basis()]
 
+    def tau_prior(self) -> str:
+        checks = self.analysis.checks
+        if not checks or not checks.other_tau or not self.weighing.prior_made_the_interval:
+            return ""
+        common = self.number(checks.other_tau.contrast(*self.weighing.focus))
+        return f"With so few studies, the prior on heterogeneity sets that interval; a common effect gives {common}."
 
-def _conclusions(before: Fit, weighing: Weighing) -> str:
-    reference = before.treatments[0]
-    sign = before.better.sign
-    words = {1: "clearly better than", 0: "no longer clearly different from", -1: "clearly worse than"}
-    changes = []
-    for fit in weighing.methods:
-        for side, text in words.items():
-            if names := [name for name in changed(before, fit) if sign * fit.effects[name].side == side]:
-                verb = "is" if len(names) == 1 else "are"
-                changes.append(f"Under {_name(fit)}, {listed(names, most=5)} {verb} {text} {reference}.")
-    if changes:
-        return f"Not every conclusion survives. {' '.join(changes)}"
-    methods = listed(map(_name, weighing.methods))
-    return f"The conclusions survive: the same treatments clearly differ from {reference} under {methods}."
+    def movement(self, change: Change) -> str:
+        text = f"Adjusting {_MOVES[change.move]}"
+        joiner = "but" if change.move is Move.HARDLY else "and"
+        if change.after.width >= WIDER * change.before.width:
+            text += f" {joiner} widens the interval"
+        elif change.before.width >= WIDER * change.after.width:
+            text += f" {joiner} narrows the interval"
+        return f"{text}." if not change.is_lost else f"{text}; the difference is no longer clear."
 
+    def basis(self) -> str:
+        adjusted = self.weighing.adjusted
+        assert adjusted
+        known = listed_studies(self.network)
+        opinion = self.opinion(adjusted.selection) if adjusted.selection else "opinion"
+        sources = [counted(len(known), "known missing study", "known missing studies") if known else "", opinion]
+        text = f"The adjustment rests on {listed(filter(None, sources))}"
+        if adjusted.opinion_share:
+            return f"{text}; guessed results have {percent(adjusted.opinion_share)} of the weight."
+        return f"{text}; no results were guessed." if opinion else f"{text}, and not on opinion."
 
-def _best(before: Fit, weighing: Weighing) -> str:
-    if rivals := [f"{fit.best} under {_name(fit)}" for fit in weighing.methods if fit.best != before.best]:
-        return f"The best treatment does not survive: it is {before.best} before adjustment, but {'; '.join(rivals)}."
-    chances = sorted(fit.p_best[before.best] for fit in weighing.methods)
-    span = " to ".join(dict.fromkeys(map(percent, (chances[0], chances[-1]))))
-    return (
-        f"The best treatment survives: {before.best} has the best estimate under each of these. Its chance of being "
-        f"best is {percent(before.p_best[before.best])} before adjustment and {span} after."
-    )
+    def opinion(self, facts: SelectionFacts) -> str:
+        """It names the treatments that the counts are for, unless they are for all that have a direct study."""
+        network = self.network
+        if facts.counts_from_chances:
+            return "opinion on the chance of publication"
+        if not facts.counts:
+            return ""
+        known = [study for study in network.known_missing if network.reference in study.sizes]
+        more = sum(max(count - sum(name in s.sizes for s in known), 0) for name, count in facts.counts.items())
+        further = "more " if known else ""
+        number = max(round(more), 1)
+        studies = f"about {number:,} {further}{'study' if number == 1 else 'studies'}" if more else f"no {further}study"
+        if any(network.direct(name) and name not in facts.counts for name in network.treatments[1:]):
+            few = len(facts.counts) <= 2
+            studies += f" of {listed(facts.counts, 'or') if few else counted(len(facts.counts), 'treatment')}"
+        if network.order:
+            studies += f" against {network.reference}"
+        return f"opinion that {studies} {'is' if number == 1 else 'are'} missing"
 
+    def other_side(self) -> str:
+        if not self.weighing.lies_against_selection:
+            return ""
+        return "Publication was taken to favour the opposite result, so any bias towards this one is not tested."
 
-def _parts(weighing: Weighing) -> str:
-    if not weighing.part_a or not weighing.part_b:
-        absent = [name for name, fit in (("Part A", weighing.part_a), ("Part B", weighing.part_b)) if not fit]
-        return f"Parts A and B cannot be compared: there is no reliable result from {listed(absent, 'or')}."
-    if names := far_apart(weighing.part_a, weighing.part_b):
-        return f"Parts A and B disagree on {listed(names, most=5)}: one's estimate lies outside the other's interval."
-    return "Parts A and B agree: for every treatment, each one's estimate lies within the other's interval."
+    def not_adjusted(self) -> str:
+        text = "This does not allow for unpublished studies."
+        if not self.analysis.curve or not self.before.side or self.weighing.lies_against_selection:
+            return text
+        points = self.analysis.curve.points
+        if lost := next((point for point in points if point.focus.side != self.before.side), None):
+            return f"{text} If {percent(lost.share)} of studies were missing, the difference would no longer be clear."
+        weakest = min((point.focus for point in points), key=lambda estimate: abs(estimate.point))
+        return (
+            f"{text} With up to {percent(points[-1].share)} of studies missing the difference stays clear, and at its "
+            f"weakest is {self.number(weakest)}."
+        )
 
+    def heterogeneity(self) -> str:
+        if not self.analysis.checks or not self.weighing.is_heterogeneous:
+            return ""
+        return f"Results vary between studies (I² {percent(self.analysis.checks.total.i_squared or 0)})."
 
-def _others(before: Fit, weighing: Weighing) -> list[str]:
-    """Results that do not lead, but that a reader must not miss."""
-    already_said = {name for method in weighing.methods for name in changed(before, method)}
-    bests = {fit.best for fit in (before, *weighing.methods)}
-    points = []
-    for fit in weighing.analysis.fits:
-        if not fit.reliable or not fit.informed or fit is before or fit in weighing.methods:
-            continue
-        findings = []
-        flipped = [name for name in changed(before, fit) if before.effects[name].side * fit.effects[name].side < 0]
-        moved = [name for name in changed(before, fit) if name not in flipped and name not in already_said]
-        if flipped:
-            findings.append(f"reverses the conclusion for {listed(flipped, most=5)}")
-        if moved and MODELS[fit.model].role in (Role.PART_A, Role.PART_B):
-            findings.append(f"changes the conclusion for {listed(moved, most=5)}")
-        if fit.best not in bests:
-            findings.append(f"puts {fit.best} first")
-        if findings:
-            points.append(f'"{fit.label}" {listed(findings)}')
-    return [f"Among the secondary results, {'; '.join(points)}."] if points else []
+    def inconsistency(self) -> str:
+        if conflicts := self.weighing.conflicts:
+            where = f"{conflicts[0].treatment} against {conflicts[0].comparator}"
+            if len(conflicts) > 1:
+                where += f" and {counted(len(conflicts) - 1, 'other comparison')}"
+            return f"Direct and indirect evidence conflict for {where}."
+        checks = self.analysis.checks
+        if checks and checks.inconsistency and self.weighing.is_inconsistent:
+            return f"The network is inconsistent ({p_equals(checks.inconsistency.p)})."
+        return ""
+
+    def scenarios(self) -> str:
+        names = self.weighing.changing_scenarios
+        if not names:
+            return ""
+        others = f" and {counted(len(names) - 1, 'other')}" if len(names) > 1 else ""
+        return f'The conclusion changes in the scenario "{names[0]}"{others}.'
+
+    def table(self) -> Table:
+        network = self.network
+        adjusted = self.weighing.adjusted
+        rows = []
+        for name, before in self.unadjusted.effects.items():
+            after = adjusted.effects[name] if adjusted else before
+            numbers = [self.number(before), self.number(after)] if adjusted else [self.number(before)]
+            rows.append([name, *numbers, self.conclusion(Change(before, after)), str(len(network.direct(name)))])
+        columns = ["Published", "Adjusted"] if adjusted else ["Published"]
+        return Table(
+            f"{network.measure.label.capitalize()} against {network.reference}, with 95% credible interval",
+            ["Treatment", *columns, "Conclusion", "Direct studies"],
+            rows,
+            f"{direction(network)} A difference is clear if its interval excludes {network.measure.no_effect}.",
+        )
+
+    def conclusion(self, change: Change) -> str:
+        if change.becomes_clear:
+            return (
+                "Reversed by adjusting: not a finding"
+                if change.before.side
+                else "Clear only if adjusted: not a finding"
+            )
+        if change.is_lost:
+            return "No longer clear"
+        return {1: "Better", 0: "Unclear", -1: "Worse"}[self.network.better.sign * change.after.side]
+
+    def halves(self) -> str:
+        if not self.weighing.halves:
+            return ""
+        first, second = (fit.contrast(*self.weighing.focus) for fit in self.weighing.halves)
+        agree = first.lower <= second.point <= first.upper and second.lower <= first.point <= second.upper
+        return (
+            f"The adjustment has two halves, which {'agree' if agree else 'disagree'} on "
+            f"{' against '.join(self.weighing.focus)}. Taking the experts' view of the missing results gives "
+            f"{self.number(first)}. Using only how many are missing gives {self.number(second)}."
+        )
+
+    def second_opinion(self) -> str:
+        if not (fit := self.weighing.beside):
+            return ""
+        comparison = " against ".join(self.weighing.focus)
+        return (
+            f"For {comparison}, another method ({fit.label}) gives {self.number(fit.contrast(*self.weighing.focus))}."
+        )

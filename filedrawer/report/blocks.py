@@ -27,7 +27,7 @@ class Section:
     """Detail that the page keeps closed until it is asked for."""
 
 
-type Prose = Text | Bullets
+type Prose = Text | Bullets | Table
 """The blocks that a run can store."""
 type Block = Text | Bullets | Table | Picture | Section
 
@@ -69,3 +69,9 @@ def p_value(p: float | None) -> str:
     if p < 0.001:
         return "<0.001"
     return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_equals(p: float | None) -> str:
+    """For a sentence, such as "p = 0.033"."""
+    shown = p_value(p)
+    return f"p < {shown[1:]}" if shown.startswith("<") else f"p = {shown}"

@@ -3,7 +3,10 @@
 from filedrawer.checks.network import MOST_UNRELATED_EFFECTS, Checks
 from filedrawer.figures.catalogue import Picture
 from filedrawer.measures import short
-from filedrawer.report.blocks import Block, Section, Text, p_value, percent
+from filedrawer.models.result import Fit
+from filedrawer.names import listed
+from filedrawer.report.blocks import Block, Section, Text, p_equals, p_value, percent
+from filedrawer.report.results import effect, summary
 from filedrawer.studies.network import Network
 from filedrawer.tables import Table
 
@@ -16,11 +19,35 @@ def heterogeneity(checks: Checks) -> list[Block]:
     parts = {
         "Total": checks.total,
         "Within designs (heterogeneity)": checks.within_designs,
-        "Between designs (inconsistency)": checks.between_designs,
+        "Between designs": checks.between_designs,
     }
+    parts = {f"{name}, assuming a common effect": q for name, q in parts.items()}
+    if checks.inconsistency:
+        parts["Between designs (inconsistency), allowing for heterogeneity"] = checks.inconsistency
     rows = [[name, f"{q.q:.2f}", short(q.df, 6), p_value(q.p) if q.df else "cannot apply"] for name, q in parts.items()]
     note = f"I² is {percent(checks.total.i_squared or 0)}. A design is the set of treatments that a study compares."
     return [Table("Cochran's Q", ["Variation", "Q", "Degrees of freedom", "p"], rows, note)]
+
+
+def common_and_random(network: Network, checks: Checks, unadjusted: Fit | None) -> list[Block]:
+    if not checks.other_tau or not unadjusted:
+        return []
+    fits = sorted([unadjusted, checks.other_tau], key=lambda fit: fit.tau is None)
+    deviances = [fit.deviance for fit in fits if fit.deviance]
+    rows = [[name, *(effect(network, fit, name) for fit in fits)] for name in network.treatments[1:]]
+    rows.append(["SD between studies (tau)", *(summary(fit.tau) for fit in fits)])
+    rows.append(["Residual deviance", *(f"{deviance.residual:.1f}" for deviance in deviances)])
+    rows.append(["DIC", *(f"{deviance.dic:.1f}" for deviance in deviances)])
+    contrasts = sum(len(study.effects) for study in network.studies)
+    return [
+        Table(
+            f"Random and common effects, unadjusted: {network.measure} (95% interval)",
+            ["Treatment", "Random effects", "Common effect"],
+            rows,
+            "Random effects let the true effect vary between studies. A model that fits has a residual deviance near "
+            f"the number of contrasts, {contrasts:,}. A DIC that is lower by 5 or more is a clearly better fit.",
+        )
+    ]
 
 
 def consistency(network: Network, checks: Checks, pictures: list[Picture]) -> list[Block]:
@@ -69,10 +96,11 @@ def node_splitting(network: Network, checks: Checks) -> list[Block]:
     ]
     header = ["Comparison", "Studies", f"Direct {network.measure}", f"Indirect {network.measure}", "p"]
     table = Table("Direct against indirect evidence, with 95% intervals", header, rows)
-    conflicts = sum(split.p < 0.05 for split in splits)
+    conflicts = sorted((split for split in splits if split.p < 0.05), key=lambda split: split.p)
+    named = listed(f"{s.treatment} against {s.comparator} ({p_equals(s.p)})" for s in conflicts)
     text = Text(
-        f"Direct and indirect evidence conflict (p below 0.05) in {conflicts} of the {len(splits)} comparisons that "
-        "have both. About one in twenty would by chance."
+        f"Direct and indirect evidence conflict (p below 0.05) in {len(conflicts)} of the {len(splits)} comparisons "
+        f"that have both{f': {named}' if named else ''}. About one in twenty would by chance."
     )
     return [text, Section("Node splits", [table], folded=True) if len(splits) > 12 else table]
 

@@ -10,6 +10,7 @@ from filedrawer.figures.catalogue import Picture, pictures
 from filedrawer.report import answer, methods, repeating
 from filedrawer.report.about import About
 from filedrawer.report.blocks import Prose
+from filedrawer.report.warnings import warnings
 
 
 class Record(Struct, frozen=True):
@@ -32,7 +33,7 @@ class Report:
         weighing = Weighing(analysis)
         record = Record(
             verdict=weighing.verdict,
-            answer=(*answer.warnings(analysis), *answer.answer(weighing, about)),
+            answer=(*warnings(analysis), *answer.answer(weighing, about)),
             methods=tuple(methods.methods(analysis)),
             hashes=repeating.hashes(analysis.plan, about),
         )

@@ -10,6 +10,7 @@ import msgspec
 from filedrawer.analysing.plan import Plan
 from filedrawer.report.about import About
 from filedrawer.report.blocks import Block, Text
+from filedrawer.studies.known import known_as_csv
 from filedrawer.tables import Table
 
 
@@ -20,6 +21,8 @@ def installed_versions() -> dict[str, str]:
 def inputs(plan: Plan, about: About) -> dict[str, bytes]:
     """The files that the report's command reads."""
     files = {about.source.filename: about.source.data} if about.source else {}
+    if plan.network.known_missing:
+        files["known-missing.csv"] = known_as_csv(plan.network.known_missing)
     if plan.priors:
         files["priors.json"] = plan.priors.to_json().encode()
     if plan.scenarios:
@@ -57,6 +60,16 @@ def command(plan: Plan, about: About) -> str:
             option("column", role, column)
         for old, new in mapping.rename.items():
             option("rename", old, new)
+    if network.simulated:
+        option("simulated")
+    if network.known_missing:
+        option("known-missing", "known-missing.csv")
+    if network.known_missing and network.unit_variance:
+        option("unit-variance", repr(network.unit_variance))
+    if plan.favoured:
+        option("favoured", plan.favoured)
+    if plan.focus:
+        option("focus", *plan.focus)
     if plan.priors:
         option("priors", "priors.json")
     if plan.scenarios:

@@ -158,6 +158,8 @@ def model_table(fits: Sequence[Fit]) -> Table:
         sampling = fit.sampling
         fitted = [f"{v:.1f}" for v in (deviance.residual, deviance.pd, deviance.dic)] if deviance else ["–"] * 3
         method = fit.engine
+        if sampling and fit.selection and not sampling.rhat:
+            method += f"; ESS {sampling.ess:,.0f}"
         if sampling and sampling.rhat:
             method = f"ESS {sampling.ess:,.0f}; R-hat {sampling.rhat:.3f}; {sampling.divergences} divergent"
         return [fit.label, summary(fit.tau), *fitted, method]

@@ -1,14 +1,16 @@
 """The report's account of what the adjustment rests on, and of what would overturn the result."""
 
 from filedrawer.analysing.analysis import Analysis
-from filedrawer.checks.influence import implied_missing
+from filedrawer.analysing.verdict import Verdict
+from filedrawer.checks.influence import MOST_EXPERTS, implied_missing
 from filedrawer.checks.tipping import MOST_STUDIES
 from filedrawer.engines.effect_priors import fixed_prior
 from filedrawer.engines.estimates import Estimate
 from filedrawer.engines.rows import Rows
 from filedrawer.errors import InputError
 from filedrawer.measures import short
-from filedrawer.models.registry import MISSING_STUDIES, MODELS, STANDARD
+from filedrawer.models.missing_counts import stated_counts
+from filedrawer.models.registry import MODELS, STANDARD
 from filedrawer.panel.priorset import Normal
 from filedrawer.report.blocks import Block, Section, Text, percent, section
 from filedrawer.report.results import summary
@@ -50,10 +52,13 @@ def panel_weight(analysis: Analysis) -> list[Block]:
         "SD",
         *(fit.label for fit in fits),
     ]
-    moves = [f"{summary(fit.tau)} under {fit.label}" for fit in fits]
+    moves = [f'{summary(fit.tau)} under "{fit.label}"' for fit in fits]
     blocks: list[Block] = [
         Table(
-            "The share of each result's weight that is the panel's", header, rows, "The rest is the published studies'."
+            "The share of each result's weight that is opinion",
+            header,
+            rows,
+            "The rest is the published studies'. A grid's prior is shown here as if its studies all agreed.",
         )
     ]
     if before and before.tau:
@@ -76,26 +81,26 @@ def workings(analysis: Analysis) -> list[Block]:
 def implied_counts(analysis: Analysis) -> list[Block]:
     network = analysis.plan.network
     priors = analysis.plan.priors
-    if not priors or not priors.percentiles:
+    if not priors or not priors.percentiles or not stated_counts(network, priors):
         return []
     try:
         implied = implied_missing(Rows.of(network), priors)
     except InputError as error:
-        return [Text(f"The number of missing studies that Part A implies cannot be given. {error}")]
+        return [Text(f"The number of missing studies that the chances imply cannot be given. {error}")]
 
     def stated(name: str) -> str:
-        grid = priors.grid_for(name)
-        return f"{grid.total:.1f}" if grid else "none stated"
+        count = stated_counts(network, priors).get(name)
+        return "none stated" if count is None else f"{count:.1f}"
 
     return [
         Table(
-            "How many studies are missing, by each part of the survey",
-            [f"Against {network.reference}", "Published", "Implied by Part A", "Stated in Part B"],
+            "How many studies are missing: stated, and implied by the chances of publication",
+            [f"Against {network.reference}", "Published", "Implied", "Stated"],
             [
                 [t, str(len(network.comparisons[network.reference, t])), f"{n:.1f}", stated(t)]
                 for t, n in implied.items()
             ],
-            "Part A implies the sum of (1 − p) / p over the published studies, where p is the panel's median chance "
+            "The chances imply the sum of (1 − p) / p over the published studies, where p is the median chance "
             "that a study of that precision is published.",
         )
     ]
@@ -146,34 +151,44 @@ def tipping(analysis: Analysis) -> list[Block]:
     ]
 
 
-def experts(analysis: Analysis) -> list[Block]:
+def experts(analysis: Analysis, verdict: Verdict) -> list[Block]:
     network = analysis.plan.network
     influences = analysis.influences
-    whole = analysis.get(MISSING_STUDIES.name)
+    whole = analysis.by_slug.get(verdict.per_expert)
     if not influences or not whole:
         return []
-    rows = []
-    tables = []
-    for name in influences[0].alone:
-        row = [name, whole.effects[name].show(network.measure, network.decimals)]
-        for kind in ("alone", "without"):
-            found = [getattr(influence, kind)[name] for influence in influences]
-            span = " to ".join(
-                network.measure.show(pick(e.median for e in found), network.decimals) for pick in (min, max)
-            )
-            row.append(f"{span}; {sum(e.side != whole.effects[name].side for e in found)} of {len(found)} differ")
-        rows.append(row)
-        if len(influences) <= _MOST_EXPERT_ROWS:
-            cells = [
-                [i.expert, *(e[name].show(network.measure, network.decimals) for e in (i.alone, i.without))]
-                for i in influences
-            ]
-            tables.append(Table(f"{name}: {network.measure} (95% interval)", ["Expert", "Alone", "Left out"], cells))
+
+    def shown(effects: dict[str, Estimate], name: str) -> str:
+        return effects[name].show(network.measure, network.decimals) if name in effects else "no answer"
+
+    def spread(cases: list[dict[str, Estimate]], name: str) -> str:
+        found = [effects[name] for effects in cases if name in effects]
+        if not found:
+            return "no answer"
+        points = [estimate.point for estimate in found]
+        span = " to ".join(network.measure.show(point, network.decimals) for point in (min(points), max(points)))
+        return f"{span}; {sum(own.side != whole.effects[name].side for own in found)} of {len(found)} differ"
+
+    names = analysis.treatments_per_expert
+    alone = [influence.alone for influence in influences]
+    without = [influence.without for influence in influences]
+    note = "A result differs if it reaches another conclusion than the whole panel's about no effect."
+    if whole.selection and len(influences) == MOST_EXPERTS:
+        note += f" In a larger panel, these are the {MOST_EXPERTS} experts whose answers lie furthest from the rest."
     table = Table(
-        f"The range of the missing-studies {network.measure} across experts",
+        f"The range of the {network.measure} across experts: {whole.label}",
         ["Treatment", "Whole panel", "Each expert alone", "Each left out"],
-        rows,
-        "A result differs if it reaches another conclusion than the whole panel's about no effect. The file "
-        "experts.csv has every result.",
+        [[name, shown(whole.effects, name), spread(alone, name), spread(without, name)] for name in names],
+        f"{note} The file experts.csv has every result.",
     )
-    return [table, *section("Expert by expert", *tables, folded=True)]
+    if len(influences) > _MOST_EXPERT_ROWS:
+        return [table]
+    each = [
+        Table(
+            f"{name}: {network.measure} (95% interval)",
+            ["Expert", "Alone", "Left out"],
+            [[own.expert, shown(own.alone, name), shown(own.without, name)] for own in influences],
+        )
+        for name in names
+    ]
+    return [table, *section("Expert by expert", *each, folded=True)]

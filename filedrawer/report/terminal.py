@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from filedrawer.analysing.analysis import Analysis
 from filedrawer.analysing.verdict import Weighing
-from filedrawer.report import answer, checks, results
+from filedrawer.report import answer, checks, missing, results
 from filedrawer.report.about import About
 from filedrawer.report.blocks import Block, Bullets, Section, Text
+from filedrawer.report.warnings import warnings
 from filedrawer.tables import Table
 
 _WIDTH = 110
@@ -22,7 +23,9 @@ def terminal(analysis: Analysis, about: About) -> str:
     blocks += results.scenarios(analysis)
     if analysis.checks:
         blocks += checks.heterogeneity(analysis.checks)
-    blocks += answer.warnings(analysis)
+        blocks += checks.common_and_random(network, analysis.checks, weighing.unadjusted)
+    blocks += missing.curve(analysis, weighing.verdict, [])[:2]
+    blocks += warnings(analysis)
     if weighing.unadjusted:
         blocks.append(Section("The answer", answer.answer(weighing, about)))
     return "\n".join(_lines(blocks))

@@ -18,6 +18,7 @@ from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.measures import Better, Measure
 from filedrawer.names import counted, fold, listed
+from filedrawer.studies.known import KnownStudy
 from filedrawer.studies.study import Study
 
 
@@ -32,6 +33,12 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
     """Oldest or control first. When given, bias may also act in studies without the reference."""
     notes: tuple[str, ...] = ()
     """Every assumption made on the way from the file."""
+    known_missing: tuple[KnownStudy, ...] = ()
+    unit_variance: float | None = None
+    """A two-arm study of n people has this variance divided by n. It is used for known missing studies."""
+    fixed_unit: float | None = None
+    """Set when studies are excluded or merged, so that `unit`, and with it the priors, stay as they were."""
+    simulated: bool = False
 
     def __post_init__(self) -> None:
         force_setattr(self, "measure", Measure(self.measure))
@@ -42,6 +49,11 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
         position = {name: i for i, name in enumerate(self.treatments)}
         studies = [study.reordered(sorted(study.arms, key=position.__getitem__)) for study in self.studies]
         force_setattr(self, "studies", tuple(sorted(studies, key=lambda study: study.name)))
+        known = [
+            KnownStudy(s.name, dict(sorted(s.sizes.items(), key=lambda arm: position[arm[0]])))
+            for s in self.known_missing
+        ]
+        force_setattr(self, "known_missing", tuple(sorted(known, key=lambda study: study.name)))
         force_setattr(self, "order", self.treatments if self.order else ())
 
     def _check(self) -> None:
@@ -61,8 +73,24 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
                 f"The network falls into {len(parts)} parts that no study links: {described}. "
                 "Check the spelling of treatments, add a linking study, or analyse each part alone."
             )
+        problems += self._problems_with_known(names)
         if problems:
             raise InputError(*problems)
+
+    def _problems_with_known(self, treatments: Collection[str]) -> list[str]:
+        problems = []
+        if self.unit_variance is not None and not 0 < self.unit_variance <= limits.MAGNITUDE**2:
+            problems.append("The unit variance is a number above 0.")
+        published = {fold(study.name) for study in self.studies} if self.known_missing else set()
+        for study in self.known_missing:
+            if fold(study.name) in published:
+                problems.append(f"{study.name} has a result, but is also listed as missing. Remove one, or rename one.")
+            if unknown := [name for name in study.sizes if name not in treatments]:
+                problems.append(
+                    f"The known missing study {study.name} has {listed(unknown)}, which no published study has. "
+                    "Remove that arm from the list."
+                )
+        return problems
 
     @cached_property
     def treatments(self) -> tuple[str, ...]:
@@ -89,6 +117,8 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
         """The scale of the vague priors. It follows the data for MD, so that changing units changes nothing."""
         if self.measure is not Measure.MD:
             return 1.0
+        if self.fixed_unit:
+            return self.fixed_unit
         pairs = [study.contrast(*pair) for study in self.studies for pair in combinations(study.arms, 2)]
         return max(max(abs(effect), variance**0.5) for effect, variance in pairs)
 
@@ -97,9 +127,18 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
         """How many decimal places to show."""
         return self.measure.decimals(min(study.ses[0] for study in self.studies) / 2)
 
-    @property
-    def simulated(self) -> bool:
-        return any(study.name.casefold().startswith("simulated") for study in self.studies)
+    def direct(self, treatment: str) -> list[Study]:
+        """The studies that compare it with the reference."""
+        return [self.studies[i] for i in self.comparisons.get((self.reference, treatment), ())]
+
+    @cached_property
+    def best_evidenced(self) -> str:
+        """The treatment that the most studies compare with the reference. Precision settles a tie."""
+        most = max(len(self.direct(name)) for name in self.treatments[1:])
+        return max(
+            (name for name in self.treatments[1:] if len(self.direct(name)) == most),
+            key=lambda name: sum(1 / study.contrast(name, self.reference)[1] for study in self.direct(name)),
+        )
 
     @property
     def digest(self) -> str:
@@ -125,10 +164,14 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
         raise InputError(f"No study has the treatment {treatment}. They have {listed(self.treatments, most=40)}.")
 
     def without(self, studies: Collection[str]) -> Self:
-        if unknown := set(studies) - {study.name for study in self.studies}:
+        """Without these studies, whether published or known to be missing."""
+        if not studies:
+            return self
+        if unknown := set(studies) - {study.name for study in self.studies} - {s.name for s in self.known_missing}:
             raise InputError(f"Cannot exclude {listed(sorted(unknown))}: there is no such study.")
         kept = tuple(study for study in self.studies if study.name not in studies)
-        return replace(self, studies=kept, notes=(*self.notes, f"Excluded {listed(studies)}.")) if studies else self
+        known = [study for study in self.known_missing if study.name not in studies]
+        return self._reduced(kept, known, [f"Excluded {listed(studies)}."])
 
     def merged(self, source: str, target: str) -> Self:
         """With every arm of `source` counted as `target`."""
@@ -142,7 +185,26 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
             notes.append(f"Pooled those two arms in {listed(pooled)}.")
         if dropped := [old.name for old, new in results if not new]:
             notes.append(f"Set aside {listed(dropped)}, which compared only those two.")
-        return replace(self, studies=tuple(new for _, new in results if new), notes=(*self.notes, *notes))
+        return self._reduced(tuple(new for _, new in results if new), self.known_missing, notes, (source, target))
+
+    def _reduced(
+        self,
+        studies: tuple[Study, ...],
+        known: Sequence[KnownStudy],
+        notes: list[str],
+        merged: tuple[str, str] = ("", ""),
+    ) -> Self:
+        treatments = {arm for study in studies for arm in study.arms}
+        still_known = {study.name: study.within(treatments, merged) for study in known}
+        if lost := [name for name, study in still_known.items() if not study]:
+            notes = [*notes, f"Known missing studies that no longer compare two treatments here: {listed(lost)}."]
+        return replace(
+            self,
+            studies=studies,
+            known_missing=tuple(filter(None, still_known.values())),
+            fixed_unit=self.unit,
+            notes=(*self.notes, *notes),
+        )
 
 
 def connected_parts(groups: Iterable[Sequence[str]]) -> list[list[str]]:

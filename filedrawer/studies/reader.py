@@ -12,6 +12,7 @@ from filedrawer.measures import Better, Measure
 from filedrawer.names import fold, listed, tidy
 from filedrawer.sheets import Sheet, read_sheet
 from filedrawer.studies import arms, contrasts
+from filedrawer.studies.known import read_known
 from filedrawer.studies.layouts import SHAPES, Mapping, Match, Shape, UnclearColumns, is_known, key, match_layout
 from filedrawer.studies.network import Network
 from filedrawer.studies.records import Record, other_columns, place, read_records
@@ -59,6 +60,9 @@ def read_network(
     reference: str,
     order: Sequence[str] = (),
     mapping: Mapping | None = None,
+    known_missing: bytes | None = None,
+    unit_variance: float | None = None,
+    simulated: bool = False,
 ) -> Network:
     """From the bytes of a CSV, TSV or XLSX file. Raises InputError with every problem found."""
     mapping = mapping or Mapping()
@@ -70,7 +74,8 @@ def read_network(
     network = reading.network(better=Better(better), reference=reference, order=order)
     if repeated := [name for name, count in Counter(map(network.find, order)).items() if count > 1]:
         raise InputError(f"The treatment order repeats {listed(repeated)}.")
-    return network
+    known = () if known_missing is None else read_known(known_missing, network.treatments)
+    return replace(network, known_missing=known, unit_variance=unit_variance, simulated=simulated)
 
 
 def open_sheet(data: bytes, mapping: Mapping) -> Sheet:

@@ -57,6 +57,7 @@ def overview(request: HttpRequest, review: Review) -> HttpResponse:
             "percentiles": desk_tables.percentile_table(desk.priors),
             "unanswered": [q for q in desk.survey.questionnaire.questions if given and q.treatments not in given],
             "beta": desk_tables.beta_table(desk.priors, desk.panel),
+            "totals": desk_tables.totals_table(desk.priors),
             "effects": desk_tables.prior_table(desk.priors),
         }
     return render(request, "priors/overview.html", context)

@@ -47,15 +47,26 @@ def type_in(request: HttpRequest, review: Review) -> HttpResponse:
         with errors_on(form):
             frozen = freeze_priors(review, form.priors, source=FrozenSet.Source.TYPED, by=request.user.get_username())
             return redirect("prior-set", review.pk, frozen.number)
-    intro = "For a review with no survey. To type a prior on an effect, make a scenario on the Analysis page."
-    return form_page(request, form, "Type in chances of publication", "Freeze as a prior set", intro=intro)
+    intro = (
+        "For a review with no survey. Give counts, chances or both. To type a prior on an effect, make a scenario "
+        "on the Analysis page."
+    )
+    return form_page(
+        request, form, "Type in priors", "Freeze as a prior set", intro=intro, template="priors/typed.html"
+    )
 
 
 @team()
 def detail(request: HttpRequest, review: Review, number: int) -> HttpResponse:
     frozen = get_object_or_404(review.prior_sets, number=number)
     found = [
-        make(frozen.priors) for make in (desk_tables.percentile_table, desk_tables.beta_table, desk_tables.prior_table)
+        make(frozen.priors)
+        for make in (
+            desk_tables.percentile_table,
+            desk_tables.beta_table,
+            desk_tables.totals_table,
+            desk_tables.prior_table,
+        )
     ]
     context = {
         "title": f"Prior set {number}",

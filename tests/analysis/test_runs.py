@@ -59,7 +59,7 @@ def test_a_worker_that_lost_its_run_writes_nothing_more_and_the_next_carries_on(
     for _ in range(2):
         worker.work_on(run.pk)
     run.refresh_from_db()
-    assert (run.state, run.attempt, run.pieces.count()) == ("finished", 2, 3)
+    assert (run.state, run.attempt, run.pieces.count()) == ("finished", 2, 4)
 
 
 def test_a_cancelled_run_keeps_what_had_finished(review, owner, monkeypatch):
@@ -206,10 +206,9 @@ def test_a_finished_run_is_the_same_after_the_rules_change(review, owner, monkey
 
 
 def test_a_run_names_its_models_and_keeps_them_if_the_defaults_change(review, monkeypatch):
-    monkeypatch.setattr(MODELS["logistic-selection"], "by_default", False)
     run = making.run(review, models=(), work=False)
     assert run.plan.models == ("standard", "frequentist", "regression")
     monkeypatch.setattr(MODELS["frequentist"], "by_default", False)
     worker.work_on(run.pk)
-    names = "standard frequentist regression-smallest-se regression-zero-se checks tipping"
+    names = "standard frequentist regression-smallest-se regression-zero-se checks curve tipping"
     assert list(run.pieces.order_by("pk").values_list("step", flat=True)) == names.split()

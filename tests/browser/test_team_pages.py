@@ -35,6 +35,8 @@ PAGES = {
             "prior-set": "priors/sets/1/",
             "statements": "priors/sets/1/for/stan/",
             "analysis": "analysis/",
+            "type-known": "known-missing/new/",
+            "upload-known": "known-missing/upload/",
             "upload": "studies/new/",
             "data-set": "studies/1/",
             "scenario": "scenarios/1/",
@@ -81,6 +83,15 @@ def test_pages_reached_by_a_form_meet_wcag(team, new_page, site, small_review, m
     press(team, "Read it again")
     expect(team.get_by_text("In S1, the hazard of death on A was 0.819 times that on Placebo.")).to_be_visible()
     press(team, "Save these studies")
+    follow(team, "Known missing studies")
+    follow(team, "Type in a study")
+    team.get_by_label("Study", exact=True).fill("A registered trial")
+    team.get_by_label("Arm 2", exact=True).select_option("A")
+    for arm in (1, 2):
+        team.get_by_label(f"People in arm {arm}").fill("40")
+    press(team, "Add it")
+    expect(team.get_by_role("cell", name="Placebo (40) and A (40)")).to_be_visible()
+    audit(team, "known")
     site.python(
         "from datetime import timedelta; from tests import making; "
         f"run = making.run(Review.objects.get(pk={review.split('/')[2]})); run.state, run.steps_done = 'running', 1; "
@@ -141,7 +152,7 @@ def test_bryants_seven_scenarios_can_be_built(team):
         press(team, "Save the scenario")
     follow(team, "Analysis")
     team.get_by_text("Models and options").click()
-    team.get_by_label("Conflated prior (Part B)").check()
+    team.get_by_label("Conflated prior").check()
     team.get_by_label("Prior on the SD between studies").select_option("uniform")
     team.get_by_label("Its values").fill("10")
     press(team, "Start the run")
@@ -153,6 +164,6 @@ def test_bryants_seven_scenarios_can_be_built(team):
     }
     assert set(results) >= set(TABLE_5)
     assert "<2 cm" not in results["SA 6"]["effects"]
-    assert table(team, "Scenarios under Conflated prior (Part B)")["<1 cm"][2].startswith("1.81 (1.55 to 2.06")
+    assert table(team, "Scenarios under Conflated prior")["<1 cm"][2].startswith("1.81 (1.55 to 2.06")
     jags = reference.own_fits()[3]["effects"]["<1 cm"]
     assert results["SA 3"]["effects"]["<1 cm"]["mean"] == pytest.approx(jags["mean"], abs=0.1 * jags["sd"])

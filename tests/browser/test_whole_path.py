@@ -85,11 +85,20 @@ def test_a_review_goes_from_a_survey_to_an_adjusted_result(team, new_page):
     expect(team.get_by_role("progressbar")).to_be_visible()
     expect(team.get_by_role("heading", name="Report of run 1")).to_be_visible(timeout=240_000)
 
-    shown = table(team, "Hazard ratio against Placebo")["A"]
+    expect(team.get_by_text("Allowing for unpublished studies, the difference is unclear")).to_be_visible()
+    assert priors["totals"][0] == {"treatments": ["A"], "count": 6, "log_sd": 0}
+    shown = table(team, "Hazard ratio against Placebo, with 95% interval")["A"]
     numbers = [[float(number) for number in re.findall(r"[\d.]+", cell)] for cell in shown]
     assert numbers[0] == pytest.approx(brute_force(missing=False), abs=0.006)
-    assert numbers[1] == pytest.approx(brute_force(missing=True), abs=0.006)
-    assert numbers[0][0] < numbers[2][0] < 1, "Copas moves the effect towards none"
+    unadjusted, adjusted, view, selection, copas = (own[0] for own in numbers)
+    assert unadjusted < selection < adjusted < view < 1 and unadjusted < copas < 1, "each moves the effect towards none"
+    (found,) = (
+        r
+        for r in team.request.get(team.url + "files/results.json").json()["results"]
+        if r["model"] == "missing-studies"
+    )
+    limits = [found["effects"]["A"][key] for key in ("median", "lower", "upper")]
+    assert np.exp(limits) == pytest.approx(brute_force(missing=True), abs=0.006)
     assert re.fullmatch(r"(1 \(1 to [23]\) ){2}(\d\d% ?){4}", " ".join(table(team, "P(best) and SUCRA")["A"]))
     forest = team.get_by_alt_text("Effects before and after adjustment")
     assert (
@@ -98,6 +107,7 @@ def test_a_review_goes_from_a_survey_to_an_adjusted_result(team, new_page):
     )
 
 
+@pytest.mark.slow
 def test_473_trials_run_through_every_model(team, site):
     studies = reference.data("cipriani2018_arms.csv")
     create_review(team, "Antidepressants", "Odds ratio (OR)", "Higher", ["placebo", "fluoxetine"], "40")
@@ -125,7 +135,7 @@ def test_473_trials_run_through_every_model(team, site):
 
     results = team.request.get(team.url + "files/results.json").json()
     assert "failures" not in results
-    assert len({fit["model"] for fit in results["results"]}) == 8
+    assert len({fit["model"] for fit in results["results"]}) == 11
     assert all(fit["reliable"] for fit in results["results"])
     jags = next(row for row in reference.other_fits() if "cipriani" in row["studies"])["effects"]["agomelatine"]
     assert results["results"][0]["effects"]["agomelatine"]["mean"] == pytest.approx(jags["mean"], abs=0.1 * jags["sd"])

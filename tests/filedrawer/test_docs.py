@@ -40,6 +40,8 @@ def test_commands_and_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for text in blocks(page, "json"):
         (tmp_path / ("scenarios.json" if isinstance(json.loads(text), list) else "priors.json")).write_text(text)
+    for text in blocks(page, "csv"):
+        (tmp_path / "known-missing.csv").write_text(text)
     with Site(tmp_path / "home") as site:
         for words in commands(page):
             if words[0] in ("fit", "export", "priors"):
@@ -56,6 +58,14 @@ def test_links_between_pages_lead_somewhere():
     links = [(page, target) for page in PAGES for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
     assert len(links) > 10
     assert [target for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_the_answer_needs_no_compiling(tmp_path):
+    priors = str(reference.EXAMPLE / "ovarian.priors.json")
+    arguments = ["fit", STUDIES, *reference.OVARIAN, f"--priors={priors}", "--model=combined", f"--out={tmp_path}"]
+    code = f"import sys; from filedrawer.cli import main; main({arguments}); print('pytensor' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "Allowing for unpublished studies" in printed and printed.endswith("False\n")
 
 
 def test_an_exact_fit_loads_no_pymc_django_or_matplotlib():
@@ -80,6 +90,9 @@ def test_an_exact_fit_loads_no_pymc_django_or_matplotlib():
         (["--priors", "absent.json"], "Cannot read absent.json"),
         (["--priors", STUDIES], "priors file is not valid"),
         (["--scenarios", STUDIES], "scenarios file is not valid"),
+        (["--focus", "9 cm"], "No study has the treatment 9 cm"),
+        (["--focus", "0 cm"], "The comparison of interest is one treatment against"),
+        (["--known-missing", STUDIES], "has no column 'n'"),
         (["--seed", "-1"], "seed is a whole number"),
         (["--column", "colour", "se"], "cannot hold 'colour'"),
     ],

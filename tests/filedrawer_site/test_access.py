@@ -20,9 +20,10 @@ LEAST = {
     SIGNED_IN: "reviews new-review import-archive password",
     Role.VIEWER: "review survey preview preview-page answers answers-template priors comparison desk-figure "
     "experts desk-expert prior-set priors-json statements analysis studies-template data-set diagram studies-file "
-    "run progress figure run-file fit fit-file",
+    "known known-csv run progress figure run-file fit fit-file",
     Role.EDITOR: "settings edit-survey invitations mail revoke links import-answers rules next-round freeze "
-    "erase-imported import-priors type-priors new-scenario scenario upload cancel",
+    "erase-imported import-priors type-priors new-scenario scenario upload cancel type-known upload-known "
+    "remove-known",
     Role.OWNER: "team member team-invitation archive delete-review",
 }
 NEEDS = {name: least for least, names in LEAST.items() for name in names.split()}
@@ -54,6 +55,7 @@ def addresses(db):
         "invitation_id": survey.invitations.get(email=ADDRESS).pk,
         "data_set_id": review.data_sets.get().pk,
         "scenario_id": SavedScenario.objects.create(review=review, definition='{"name": "S"}').pk,
+        "known_id": review.known_missing.create(name="U", sizes={"Placebo": 9, "A": 9}).pk,
         "code": survey.experts.order_by("pk").last().code,
         "token": own_link.split("/")[2],
         "page": "check",
@@ -129,6 +131,7 @@ def test_another_reviews_objects_cannot_be_reached_through_ones_own(addresses, c
         "diagram",
         "studies-file",
         "scenario",
+        "remove-known",
         "desk-expert",
         "run",
         "prior-set",

@@ -1,4 +1,4 @@
-"""Archives, and the format-1 files that every later release must open."""
+"""Archives, and the stored files that every later release must open."""
 
 import io
 import json
@@ -20,6 +20,7 @@ from tests import making, reference
 from tests.reading import page_text
 
 FORMAT_1 = reference.ROOT / "tests" / "fixtures" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
 def contents(data):
@@ -128,3 +129,31 @@ def test_a_format_1_database_opens(tmp_path):
         site.python("Review.objects.update(title='Another', outcome='remission', better='higher')")
         assert b"Another" in visitor.fetch("/reviews/1/")
         assert_same_report(visitor.fetch("/reviews/1/runs/1/").decode())
+
+
+def assert_whole_in_format_2(fetch):
+    """The stored review: three simulated experts, a known missing study, a scenario, and a run of the answer."""
+    assert json.loads(fetch("runs/1/files/results.json")) == json.loads((FORMAT_2 / "results.json").read_text())
+    assert fetch("priors/sets/1/priors.json") == (FORMAT_2 / "priors.json").read_bytes()
+    assert b"Simulated registered study,A,60" in fetch("known-missing.csv")
+    report = page_text(fetch("runs/1/").decode())
+    assert (FORMAT_2 / "answer.txt").read_text().strip() in report
+    assert all(words in report for words in ("as studies go missing", "Each expert alone", "Without one"))
+
+
+def test_a_format_2_priors_file_opens():
+    priors = read_priors(FORMAT_2 / "priors.json")
+    assert priors.totals and json.loads(priors.to_json()) == json.loads((FORMAT_2 / "priors.json").read_text())
+
+
+def test_a_format_2_archive_opens(owner):
+    review = read_archive((FORMAT_2 / "review.filedrawer.zip").read_bytes(), owner=account("owner@example.org"))
+    making.change_settings(owner, review)
+    assert_whole_in_format_2(lambda page: owner.get(f"/reviews/{review.pk}/{page}").content)
+
+
+def test_a_format_2_database_opens(tmp_path):
+    shutil.copy(FORMAT_2 / "database.sqlite3", tmp_path / "filedrawer.sqlite3")
+    with Site(tmp_path).start("serve", "--no-workers") as site:
+        visitor = site.visitor("owner@example.org")
+        assert_whole_in_format_2(lambda page: visitor.fetch(f"/reviews/1/{page}"))

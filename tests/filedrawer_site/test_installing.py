@@ -23,7 +23,7 @@ def assert_works(command, home):
         with Site(home, command=[str(command)]).start("demo") as site:
             team = Visitor(site.url)
             assert b"(simulated)" in team.fetch(site.printed("Team"))
-            assert b"1.34 (1.14 to 1.58)" in team.fetch("/reviews/1/runs/1/")
+            assert b"Allowing for unpublished studies, we estimate 6" in team.fetch("/reviews/1/runs/1/")
             assert b"I agree to take part" in Visitor(site.url).fetch(site.printed("Survey"))
             assert team.fetch("/static/site.css") and b"/reviews/2/" not in team.fetch("/")
     shutil.copy(reference.EXAMPLE / "ovarian_simulated.csv", home)

@@ -29,6 +29,7 @@ def stage(site):
     return Stage.on(site)
 
 
+@pytest.mark.slow
 def test_200_experts_at_once_during_a_fit_lose_nothing(stage):
     runs = [stage.start_run() for _ in range(6)]
     wait_for(lambda: stage.state(runs[0]) != "waiting")

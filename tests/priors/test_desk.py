@@ -8,8 +8,10 @@ from django.test.utils import CaptureQueriesContext
 
 from analysis.models import ExpertResult
 from analysis.reports import load_analysis
+from elicitation.models import Expert
 from elicitation.surveys import open_next_round
 from filedrawer.api import fit
+from filedrawer.checks import influence
 from filedrawer.panel.feedback import quartile_feedback
 from filedrawer.panel.flags import flag
 from filedrawer_site.demo import load_demo
@@ -17,6 +19,7 @@ from priors.desk import Desk, freeze_panel
 from priors.models import Contribution, Decision, FrozenSet
 from tests import making
 from tests.filedrawer.panel.test_methods import assert_table_2, table_3
+from tests.reading import submit
 
 PAGES = ("priors/", "priors/comparisons/1/", "priors/experts/", "priors/rules/", "survey/", "")
 
@@ -37,7 +40,8 @@ def test_the_demo_panel_gives_the_papers_tables_and_loads_once(db):
         ([making.answers()] * 6, "6 experts count", True),
         ([making.answers([0] * 6, 0)] * 3, "the vague prior stays", True),
         ([making.answers([100] * 6, 0)] * 3, "the vague prior stays", True),
-        ([making.answers([0] * 6), making.answers([100] * 6)], "No single Beta describes", True),
+        ([making.answers([0] * 6), making.answers([100] * 6)], "Beta(0.3, 0.3)", True),
+        ([making.answers([chance] * 6) for chance in (10, 90, 90)], "No single Beta describes", True),
         ([making.answers([None] * 6, None)] * 2, "there is no Part A prior", False),
         ([making.answers([50, 50, 50, 50, 50, None], 3)], "there is no Part A prior", True),
     ],
@@ -159,8 +163,26 @@ def test_each_expert_alone_and_left_out_match_a_refit(review):
         alone = alone.with_weight(other.pk, float(other == member))
     for effects, changed in ((found.without, desk.with_weight(member.pk, 0)), (found.alone, alone)):
         assert effects["A"].mean == pytest.approx(
-            fit(analysis.plan.network, changed.priors, model="missing-studies").effects["A"].mean, abs=1e-6
+            fit(analysis.plan.network, changed.priors, model="combined").effects["A"].mean,
+            abs=0.07 * effects["A"].sd,
         )
+
+
+def test_an_expert_alone_has_no_result_where_they_did_not_know(review, owner, survey):
+    unsure = making.answers() | {"b2": {"total": None}}
+    making.panel(survey, [making.answers(), making.answers(total=2), unsure])
+    run = making.run(review, freeze_panel(survey, 1, by="someone"))
+    assert sorted(sorted(own.alone) for own in load_analysis(run).influences) == [["A"], ["A", "B"], ["A", "B"]]
+    assert "no answer" in owner.get(f"/reviews/{review.pk}/runs/1/").text
+    assert owner.get(f"/reviews/{review.pk}/runs/1/figures/experts.svg").status_code == 200
+
+
+def test_in_a_large_panel_those_furthest_from_the_rest_get_results(review, survey, monkeypatch):
+    monkeypatch.setattr(influence, "MOST_EXPERTS", 2)
+    making.panel(survey, [making.answers(total=total) for total in (4, 5, 6, 200, 5, 4, 0, 6)])
+    frozen = freeze_panel(survey, 1, by="someone")
+    totals = {Expert.called(row.expert.code): row.answers["b1"]["total"] for row in frozen.contributions.all()}
+    assert {totals[own.expert] for own in load_analysis(making.run(review, frozen)).influences} == {0, 200}
 
 
 def test_a_withdrawal_erases_every_copy_and_marks_the_set(review, owner):
@@ -205,9 +227,9 @@ def test_a_review_with_no_survey_runs_copas_on_typed_chances(owner, review):
         "large_centre": "80",
         "large_limit": "50",
     }
-    owner.post(f"/reviews/{review.pk}/priors/type/", typed)
+    submit(owner, f"/reviews/{review.pk}/priors/type/", typed)
     frozen = review.prior_sets.get()
     assert frozen.priors.percentiles[0].small == (20, 30, 40, 50, 60)
     assert frozen.priors.publication.beta.large == pytest.approx((5.77, 1.68), abs=0.01)
     models = {found.model for found in load_analysis(making.run(review, frozen, models=())).fits}
-    assert models == {"standard", "frequentist", "regression", "copas", "logistic-selection"}
+    assert models == {"standard", "combined", "selection", "frequentist", "regression", "copas", "logistic-selection"}

@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from filedrawer.analysing.plan import Plan
+from filedrawer.analysing.steps import carry_out
 from filedrawer.analysing.verdict import Weighing
 from filedrawer.api import InputError, MissingStudies, Normal, PriorSet, Scenario, Study, analyse, fit, read_studies
 from filedrawer.checks.influence import implied_missing
 from filedrawer.engines import nuts
 from filedrawer.engines.rows import Rows
 from filedrawer.models.registry import MODELS
-from filedrawer.panel.priorset import Percentiles, Publication
+from filedrawer.panel.part_a import beta_from_quartiles
+from filedrawer.panel.priorset import BetaPriors, Percentiles, Publication, Total
 from tests import reference
 from tests.reading import opening, whole_report
 
@@ -43,7 +46,7 @@ def priors(small=(10, 30, 40, 50, 70), large=(40, 70, 80, 90, 100), measure="HR"
 def test_awkward_networks_fit_and_checks_that_cannot_apply_say_so(name):
     analysis = analyse(network(AWKWARD[name]), priors())
     assert (analysis.failures, analysis.omissions) == ([], [])
-    assert len(analysis.fits) == 11
+    assert len(analysis.fits) == 14
     assert [fit.label for fit in analysis.fits if not fit.reliable] == []
     text = whole_report(analysis)
     assert "Node splitting cannot apply" in text and "unrelated mean effects model cannot apply" in text
@@ -53,6 +56,7 @@ def test_awkward_networks_fit_and_checks_that_cannot_apply_say_so(name):
 def test_every_measure_runs_through_every_model(measure):
     models = (
         "standard",
+        "combined",
         "frequentist",
         "missing-studies",
         "conflated-prior",
@@ -98,10 +102,11 @@ def test_a_fit_that_falls_short_is_marked_and_never_leads(monkeypatch):
     verdict = Weighing(analyse(network(AWKWARD["a star"]), replace(priors(), missing=()), models=["copas"]))
     copas = verdict.analysis.get("copas", "25-75")
     assert copas.label.endswith("[unreliable]") and copas.to_dict()["reliable"] is False
-    assert verdict.adjusted == []
-    *warnings, lead, _, _ = opening(verdict.analysis).splitlines()
-    assert len(warnings) == 3 and all("effective sample size" in warning for warning in warnings)
-    assert lead.startswith("The published studies show")
+    assert verdict.beside is None
+    text = opening(verdict.analysis).splitlines()
+    assert [line.startswith("Copas") and "effective sample size" in line for line in text if "Copas" in line] == [
+        True
+    ] * 3
 
 
 def test_one_models_failure_does_not_lose_the_others(monkeypatch):
@@ -211,16 +216,68 @@ def test_part_a_implies_a_count_of_missing_studies():
     assert implied_missing(rows, priors()) == {"A": pytest.approx(0.6 / 0.4 + 0.2 / 0.8)}
 
 
-def test_a_regression_that_the_studies_cannot_inform_never_leads():
-    verdict = Weighing(analyse(network("1,A,P,-.5,.1\n2,B,P,-.7,.15"), models=["regression"]))
-    assert verdict.methods == [] and "Adjusted" not in opening(verdict.analysis)
+def test_a_regression_that_the_studies_cannot_inform_says_so():
+    found = fit(network("1,A,P,-.5,.1\n2,B,P,-.7,.15"), model="regression")
+    assert not found.informed and "the slope is only its prior" in found.notes[0]
+
+
+def test_logistic_selection_takes_trinquarts_priors_only_when_asked_for_and_says_so():
+    star = network(AWKWARD["a star"])
+    assert "logistic-selection" not in Plan(network=star).resolved().models
+    assert "logistic-selection" in Plan(network=star, priors=priors()).resolved().models
+    assert fit(star, model="logistic-selection").label == "Logistic selection, on priors made for antidepressants"
+    fitted = Publication(100, 625, beta=BetaPriors(*map(beta_from_quartiles, [(0.3, 0.4, 0.5), (0.7, 0.8, 0.9)])))
+    found, given = (
+        fit(star, own, model="logistic-selection") for own in (priors(), replace(priors(), publication=fitted))
+    )
+    assert found.label == "Logistic selection" and found.pairs == given.pairs
+
+
+def test_excluding_the_study_that_sets_the_unit_leaves_the_prior_on_tau():
+    rows = "1,A,P,-3,1\n2,A,P,-4,1.5"
+    analysis = analyse(
+        network(rows + "\n3,A,P,-50,9", "MD"), models=["standard"], scenarios=[Scenario("s", exclude=("3",))]
+    )
+    expected = fit(network(rows, "MD"), tau_prior="half-normal:50")
+    assert analysis.scenarios[0].results[0].tau.median == pytest.approx(expected.tau.median, rel=0.01)
+
+
+def test_a_scenario_runs_the_leading_model_and_lends_counts_with_grids():
+    given = replace(
+        priors(), missing=(replace(priors().missing[0], treatments=("A",)),), totals=(Total(("A",), 9, 0.7),)
+    )
+    star, lent = network(AWKWARD["a star"]), Scenario("s", vague=("A",), borrow={"B": "A"})
+    _, changed = lent.apply(star, given)
+    assert (changed.total_for("A"), changed.total_for("B")) == (None, Total(("B",), 9, 0.7))
+    (case,) = analyse(star, given, models=["standard"], scenarios=[lent]).scenarios
+    assert case.results[1].pairs == fit(star, changed, model="combined").pairs
+
+
+@pytest.mark.parametrize("missing", [priors().missing, ()])
+def test_chances_do_not_take_the_place_of_a_prior_that_a_scenario_clears(missing):
+    cleared = Scenario("s", vague=("A",))
+    analysis = analyse(
+        network(AWKWARD["one comparison"]), replace(priors(), missing=missing), models=["standard"], scenarios=[cleared]
+    )
+    assert analysis.get("combined") and [fit.model for fit in analysis.scenarios[0].results] == ["standard"]
+
+
+def test_a_grid_that_names_a_treatment_wins_over_a_count_for_all_others():
+    given = replace(priors(), missing=(replace(priors().missing[0], treatments=("A",)),), totals=(Total(None, 0),))
+    assert (given.total_for("A").count, given.total_for("B").count) == (3.5, 0)
+
+
+def test_a_prior_that_is_dropped_is_named_in_the_report():
+    given = replace(priors(), totals=(Total(("A", "Z"), 2),))
+    plan = Plan(network=network(AWKWARD["a star"]), priors=given, models=("standard",)).without_unused_priors()
+    assert "The priors for Z were not used: no published study has them." in opening(carry_out(plan))
 
 
 def test_a_scenario_keeps_a_grid_beside_a_typed_prior_and_refuses_a_prior_it_cannot_use():
     star, typed = network(AWKWARD["a star"]), (Normal(("B",), 0.1, sd=0.02),)
     _, changed = Scenario("s", normal=typed).apply(star, priors())
     assert changed.grid_for("B").total == 3.5 and changed.conflated_for("B").sd == 0.02
-    assert "The Part B prior for B is no longer used." in Scenario("s", merge={"B": "A"}).apply(star, priors())[0].notes
+    assert "The prior for B is no longer used." in Scenario("s", merge={"B": "A"}).apply(star, priors())[0].notes
     for scenario in (Scenario("s", normal=typed, merge={"B": "A"}), Scenario("s", borrow={"A": "Bee"})):
         with pytest.raises(InputError):
             scenario.apply(star, priors())

@@ -76,3 +76,21 @@ def test_unrelated_mean_effects_has_one_parameter_a_comparison():
     unrelated = check(Fitter(network, tau_prior="none")).unrelated
     assert (unrelated.residual, unrelated.pd) == pytest.approx((misfit + x.shape[1], x.shape[1]), abs=0.01)
     assert sum(unrelated.by_study) == pytest.approx(unrelated.residual)
+
+
+def test_the_design_by_treatment_test_matches_metafor_on_the_smoking_network():
+    path = reference.data("layouts/smoking_gemtc_ab.csv")
+    script = """
+        suppressMessages(library(metafor))
+        arms <- read.csv(commandArgs(TRUE)[1]); names(arms) <- c("study", "treatment", "r", "n")
+        zero <- ave(arms$r == 0, arms$study, FUN = any)
+        arms <- escalc("PLO", xi = r + 0.5 * zero, ni = n + zero, data = arms); arms$arm <- seq_len(nrow(arms))
+        arms$design <- ave(arms$treatment, arms$study, FUN = function(t) paste(sort(t), collapse = ""))
+        model <- ~ factor(study) + treatment + paste(design, treatment)
+        fit <- suppressWarnings(rma.mv(yi, vi, mods = model, random = ~ 1 | arm, data = arms))
+        test <- anova(fit, btt = "design"); cat(test$QM, test$QMdf[1])
+    """
+    q, df = map(float, reference.rscript("-e", script, path, needs="metafor").split())
+    checks = check(Fitter(read_studies(path, measure="OR", better="higher", reference="A")))
+    assert (checks.inconsistency.q, checks.inconsistency.df) == pytest.approx((q, df), abs=0.002)
+    assert df == 7 and checks.inconsistency.p > 0.6 and checks.between_designs.p < 0.05

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 from benchmarks.simulate import simulate
 from filedrawer.api import InputError, Network, Normal, PriorSet, Study, fit
 from filedrawer.engines import nuts
-from filedrawer.engines.heterogeneity import TURNER, TauPrior
+from filedrawer.engines.heterogeneity import EMPIRICAL, TauPrior
 from filedrawer.measures import Measure
 from tests import reference
 
@@ -154,11 +154,31 @@ def test_the_panels_share_is_its_share_of_the_precision():
     }
 
 
-def test_turners_priors_are_for_odds_ratios():
-    assert len(TURNER) == 9
-    assert TauPrior.parse("turner:subjective,drug-v-drug", Measure.OR) == TauPrior("log-normal", (-2.34, 1.62))
-    with pytest.raises(InputError, match="for odds ratios"):
-        TauPrior.parse("turner:subjective,drug-v-drug", Measure.MD)
+def test_empirical_priors_are_for_their_own_measures():
+    assert len(EMPIRICAL) == 11
+    for measure in (Measure.OR, Measure.RR, Measure.HR):
+        assert TauPrior.parse("turner:subjective,drug-v-drug", measure).values == (-2.34, 1.62)
+        assert TauPrior.parse("turner:general", measure).values == (-2.56, 1.74)
+    for name, measure in (("turner:general", Measure.SMD), ("rhodes:general", Measure.MD)):
+        with pytest.raises(InputError, match=f"not {measure}"):
+            TauPrior.parse(name, measure)
+
+
+def test_rhodes_prior_matches_brute_force():
+    def log_prior(tau):
+        return stats.t(5, -3.44, 2.59).logpdf(2 * np.log(tau)) - np.log(tau)
+
+    network = pairwise([0.1, 0.5, 0.9, 0.3, -0.2, 0.6], [0.1, 0.2, 0.15, 0.3, 0.1, 0.1])
+    assert_matches(fit(network, tau_prior="rhodes:general"), *brute_force(network, log_prior, 20)[:3])
+    assert fit(pairwise([0.3], [0.1]), tau_prior="rhodes:general").tau.median == pytest.approx(np.exp(-1.72), rel=0.02)
+
+
+def test_frequentist_prediction_intervals_use_the_degrees_of_freedom_of_q():
+    found = fit(pairwise([0.1, 0.5, 0.9], [0.1, 0.2, 0.15]), model="frequentist")
+    effect = found.effects["T"]
+    assert found.predictions["T"] == pytest.approx(
+        stats.t(2, effect.mean, np.hypot(effect.sd, found.tau.mean)).interval(0.95)
+    )
 
 
 @pytest.mark.parametrize(

@@ -110,3 +110,16 @@ def test_other_packages_layouts_read_back_with_the_same_signs(tmp_path, target):
 def test_a_target_that_cannot_take_a_model_says_so():
     with pytest.raises(InputError, match="regression cannot be exported to stan"):
         export_files(Fitter(reference.ovarian(), replace(reference.ovarian_priors(), missing=())), "stan", "regression")
+
+
+@pytest.mark.parametrize("target", ["jags", pytest.param("pymc", marks=slow), pytest.param("stan", marks=slow)])
+def test_rhodes_prior_is_exported(tmp_path, target):
+    if target == "stan" and not os.environ.get("CMDSTAN"):
+        pytest.skip("needs CmdStan, named by CMDSTAN")
+    fitter = Fitter(replace(reference.ovarian(), measure="SMD"), tau_prior="rhodes:general")
+    write_files(export_files(fitter, target, "standard"), tmp_path)
+    if target == "jags":
+        reference.rscript("run.R", needs="rjags", cwd=tmp_path)
+    else:
+        subprocess.run([sys.executable, "run.py"], cwd=tmp_path, capture_output=True, check=True)
+    assert_agrees(tmp_path, fitter.fit("standard"))

@@ -97,7 +97,7 @@ def test_exact_results_and_checks_do_not_change(change, seed):
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_sampled_results_change_only_by_monte_carlo_error(change):
-    *_, before, after = both(3, change, ("regression", "copas", "copas-by-design", "logistic-selection"))
+    *_, before, after = both(3, change, ("combined", "regression", "copas", "copas-by-design", "logistic-selection"))
     assert np.abs((after - before) / before[..., 1:]).max() < 0.1
 
 

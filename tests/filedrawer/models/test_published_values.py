@@ -124,7 +124,7 @@ def test_the_main_job_prints_unadjusted_and_copas_results(capsys):
         == 0
     )
     text = capsys.readouterr().out
-    assert text.startswith("Unadjusted") and "Copas (Part A), percentiles 25 to 75" in text
+    assert text.startswith("Unadjusted") and "Copas selection, percentiles 25 to 75" in text
     rows = {line.split("  ")[0]: line.split() for line in reversed(text.splitlines())}
     assert [float(rows[drug][-2].rstrip("%")) for drug in DRUGS] == pytest.approx((41.5, 30.3, 7.9, 14.1), abs=1.5)
 
@@ -151,3 +151,23 @@ def test_deviance_matches_jags(tau_prior, tmp_path):
     jags = [float(word) for word in reference.rscript("-e", script, needs="rjags", cwd=tmp_path).split()[-2:]]
     ours = fit(read_studies(path, measure="MD", better="lower", reference="A"), tau_prior=tau_prior).deviance
     assert (ours.residual, ours.pd) == pytest.approx(jags, abs=0.1)
+
+
+def test_regression_on_passive_smoking_matches_metafor():
+    """metafor's interval is narrower, because it takes tau as known."""
+    path = reference.data("passive_smoking.csv")
+    network = read_studies(path, measure="OR", better="lower", reference="Unexposed")
+    y, se = (
+        ",".join(map(str, values)) for values in zip(*((s.effects[0], s.ses[0]) for s in network.studies), strict=True)
+    )
+    script = f"""
+        suppressMessages(library(metafor)); se <- c({se})
+        found <- predict(rma(c({y}), sei = se, mods = ~ se), newmods = min(se))
+        cat(found$pred, found$ci.lb, found$ci.ub)
+    """
+    theirs = np.exp([float(word) for word in reference.rscript("-e", script, needs="metafor").split()])
+    effect = fit(network, model="regression").effects["Exposed"]
+    ours = np.exp([effect.median, effect.lower, effect.upper])
+    assert theirs.round(2).tolist() == [1.11, 0.97, 1.27]
+    assert ours == pytest.approx([1.11, 0.97, 1.29], abs=0.006)
+    assert effect.median == pytest.approx(np.log(theirs[0]), abs=0.1 * effect.sd)

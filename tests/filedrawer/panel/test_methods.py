@@ -13,6 +13,7 @@ from filedrawer.api import InputError, MissingStudies, PriorSet, read_priors
 from filedrawer.measures import Measure, contrast_variance
 from filedrawer.panel import part_a
 from filedrawer.panel.part_b import conflate, working
+from filedrawer.panel.pooling import Panel
 from filedrawer.panel.priorset import Percentiles
 from tests import reference
 
@@ -108,7 +109,39 @@ def test_beta_priors():
 @given(st.lists(st.sampled_from([0, 0.02, 0.3, 0.5, 0.51, 0.9, 1]), min_size=3, max_size=3).map(sorted))
 def test_a_fitted_beta_keeps_within_its_limits(quartiles):
     a, b = part_a.beta_from_quartiles(quartiles)
-    assert a >= 1 and b >= 1 and a + b <= 200.001
+    assert a >= 0.3 and b >= 0.3 and a + b <= 200.001
+
+
+def test_a_split_panel_gets_a_u_shaped_beta():
+    shapes = part_a.beta_from_quartiles([0.1, 0.5, 0.9])
+    assert max(shapes) < 1 and part_a.beta_quartiles(shapes) == pytest.approx([0.1, 0.5, 0.9], abs=0.001)
+
+
+def test_a_panels_counts_and_spread():
+    """The third expert gives a total but no grid, the fourth is excluded, and nobody answers about B."""
+    grids = np.zeros((4, 3, 2, 2))
+    grids[0, 0], grids[1, 0], grids[3, 0] = [[1, 0], [0, 1]], [[5, 0], [0, 0]], [[0, 0], [0, 9]]
+    panel = Panel(
+        measure=Measure.SMD,
+        reference="P",
+        unit_variance=4,
+        questions=(("A",), ("B",), None),
+        sizes=(100, 300),
+        effects=(0, 0.4),
+        experts=tuple("wxyz"),
+        chances=np.full((4, 3, 2), np.nan),
+        totals=np.array([[2, np.nan, 0], [5, np.nan, 0], [99, np.nan, np.nan], [9, 9, 9]]),
+        grids=grids,
+        weights=np.array([2, 1, 1, 0]),
+        cap=20,
+    )
+    priors = PriorSet.from_json(panel.prior_set().to_json())
+    logs = np.log([3, 3, 6, 21])
+    assert (priors.format, priors.total_for("B"), priors.total_for("C").count) == (2, None, 0)
+    assert (priors.total_for("A").count, priors.total_for("A").log_sd) == pytest.approx(
+        (np.exp(logs.mean()) - 1, logs.std())
+    )
+    assert priors.grid_for("A").effect_sd == pytest.approx(np.std([0.3, 0.3, 0]))
 
 
 def priors_file(**changes):
@@ -130,7 +163,8 @@ GRID = {"treatments": None, "sizes": [100], "effects": [1], "mean_counts": [[1]]
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "reads format 1"),
+        ({"format": 3}, "reads formats 1 and 2"),
+        ({"totals": [{"treatments": None, "count": -1}]}, "count"),
         ({"normal": [{"treatments": ["A"], "mean": 0}]}, "exactly one of sd, variance and precision"),
         ({"normal": [{"treatments": ["A"], "mean": 0, "sd": 1, "variance": 1}]}, "exactly one of"),
         ({"normal": [{"treatments": ["A"], "mean": 0, "se": 1}]}, "unknown field `se`"),

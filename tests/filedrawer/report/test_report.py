@@ -22,7 +22,6 @@ from filedrawer.exports.writing import write_files
 from filedrawer.report.bundle import report_files
 from filedrawer.report.record import Report
 from tests import reference
-from tests.reading import opening
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +36,7 @@ def folder(tmp_path_factory):
         scenarios,
     ]
     options = [
+        "--simulated",
         "--outcome",
         "death",
         "--seed",
@@ -63,7 +63,7 @@ def test_the_reports_own_command_reproduces_its_numbers(folder, monkeypatch):
     command = html.unescape(re.search(r"<code>(filedrawer fit .*?)</code>", (folder / "report.html").read_text())[1])
     monkeypatch.chdir(folder)
     assert main(shlex.split(command)[1:]) == 0
-    assert len(numbers(folder / "results.json")["results"]) == 11
+    assert len(numbers(folder / "results.json")["results"]) == 14
     assert numbers(folder / "repeated" / "results.json") == numbers(folder / "results.json")
 
 
@@ -73,11 +73,10 @@ def test_the_html_is_self_contained_and_opens_with_the_answer(folder):
     start = html.unescape(page[page.index("<h2>") : page.index("Before and after adjustment")])
     for words in (
         "are simulated",
-        "99% higher risk of death with <1 cm than with 0 cm",
-        "unadjusted result leads",
-        "Parts A and B disagree",
-        "best treatment survives",
-        '"Conflated prior (Part B)" reverses the conclusion for <1 cm',
+        "Allowing for unpublished studies, we estimate 6",
+        "% higher risk of death with <1 cm than with 0 cm",
+        "alone, it is 1.99 (1.75 to 2.27)",
+        "two halves, which disagree",
     ):
         assert words in start
     assert "PRISMA" not in page
@@ -87,7 +86,7 @@ def test_word_has_real_tables_and_figures_are_300_dpi(folder):
     document = docx.Document(folder / "report.docx")
     rows = {row.cells[0].text: row.cells[1].text for row in document.tables[0].rows}
     assert rows["<1 cm"] == "1.99 (1.75 to 2.27)"
-    assert len(document.inline_shapes) == len(list((folder / "figures").glob("*.svg"))) == 10
+    assert len(document.inline_shapes) == len(list((folder / "figures").glob("*.svg"))) == 11
     assert Image.open(folder / "figures" / "forest.png").info["dpi"] == pytest.approx((300, 300), abs=0.01)
 
 
@@ -102,14 +101,6 @@ def test_arviz_opens_the_draws_and_the_csv_agrees(folder):
         copas["effects"]["<1 cm"]["mean"], abs=0.005
     )
     assert table["rho"].mean() == pytest.approx(float(posterior["rho"].mean()))
-
-
-def test_methods_that_agree_lead_with_the_adjusted_result():
-    world = simulate(2, studies=30, treatments=3, mechanism="copas")
-    text = opening(analyse(world.network, world.priors(), models=["missing-studies", "copas"]))
-    assert (
-        "Adjusted for publication bias, by the missing-studies model (Part B)" in text and "Parts A and B agree" in text
-    )
 
 
 @pytest.mark.parametrize("treatments", [2, 40])

@@ -5,6 +5,19 @@ class Migration(migrations.Migration):
     dependencies = [("analysis", "0001_initial")]
 
     operations = [
+        migrations.AddField(model_name="dataset", name="simulated", field=models.BooleanField(default=False)),
+        migrations.CreateModel(
+            name="KnownMissing",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200)),
+                ("sizes", models.JSONField(help_text="The people on each treatment.")),
+                (
+                    "review",
+                    models.ForeignKey(on_delete=models.CASCADE, related_name="known_missing", to="reviews.review"),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="run",
             name="wording",
