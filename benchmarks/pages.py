@@ -145,7 +145,7 @@ def pages(seed: int) -> None:
         ]
         row(["Upload and preview (demo; 473 trials)", "; ".join(map(timed, uploads)), ""])
         downloads = {
-            "Forest plot, first view": "runs/1/figures/forest.svg",
+            "Network plot, first view": "runs/1/figures/network.svg",
             "A model folder": "runs/1/models/copas-25-75/jags.zip",
             "Draws for ArviZ": "runs/1/models/copas-25-75/draws.nc",
             "HTML report": "runs/1/files/report.html",

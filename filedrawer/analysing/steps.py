@@ -76,7 +76,7 @@ def steps(plan: Plan, *, report: bool = True, checks: bool = True) -> list[Step]
             raise InputError(*(f"Scenario {scenario.name}: {problem}" for problem in error.problems)) from error
         found.append(Step(f"scenario:{scenario.name}", f"Scenario: {scenario.name}", run))
     if checks:
-        found.append(_extra("checks", "Checks on the network", check, fitter))
+        found.append(_extra("checks", "Checks on the network", partial(check, report=report), fitter))
     if report:
         found.append(_extra("curve", "The result as more studies go missing", missing_curve, fitter))
         found.append(_extra("tipping", "Tipping points", tipping_points, fitter))

@@ -52,7 +52,7 @@ class Checks(Struct, frozen=True, tag="checks"):
     between_designs: Cochran
     consistency: Deviance
     unrelated: Deviance | None
-    """The unrelated mean effects model. None if it is the same model, or too large."""
+    """The unrelated mean effects model. None if it is the same model, too large, or not for a report."""
     node_splits: tuple[NodeSplit, ...]
     egger: Egger | None
     inconsistency: Cochran | None = None
@@ -63,7 +63,8 @@ class Checks(Struct, frozen=True, tag="checks"):
     """How many times wider the interval of the comparison of interest is, if the prior on tau is doubled."""
 
 
-def check(inputs: Inputs) -> Checks:
+def check(inputs: Inputs, *, report: bool = True) -> Checks:
+    """Unrelated mean effects can take most of the time, and only a report shows it."""
     rows = inputs.rows
     other = Fitter(inputs.network, tau_prior="" if inputs.tau_prior.is_zero else "none", seed=inputs.seed)
     with one_thread():
@@ -71,7 +72,7 @@ def check(inputs: Inputs) -> Checks:
         return Checks(
             *split_q(inputs.linear, rows.design_of_study[rows.study]),
             consistency=inputs.unadjusted.deviance(rows),
-            unrelated=_unrelated_means(inputs),
+            unrelated=_unrelated_means(inputs) if report else None,
             node_splits=node_splits(rows, tau),
             egger=egger(rows),
             inconsistency=design_by_treatment(inputs.linear, rows.design_of_study[rows.study]),
