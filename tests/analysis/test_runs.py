@@ -53,7 +53,7 @@ def test_a_run_whose_worker_died_is_retried_once_and_then_fails(review):
 def test_a_worker_that_lost_its_run_writes_nothing_more_and_the_next_carries_on(review, monkeypatch):
     run, check = making.run(review, work=False), steps.check
     with monkeypatch.context() as patch:
-        patch.setattr(steps, "check", lambda fitter: silence(run) and check(fitter))
+        patch.setattr(steps, "check", lambda fitter, report: silence(run) and check(fitter))
         worker.work_on(run.pk)
     assert list(run.pieces.values_list("step", flat=True)) == ["standard"]
     for _ in range(2):
@@ -65,7 +65,7 @@ def test_a_worker_that_lost_its_run_writes_nothing_more_and_the_next_carries_on(
 def test_a_cancelled_run_keeps_what_had_finished(review, owner, monkeypatch):
     run, check = making.run(review, work=False), steps.check
     monkeypatch.setattr(
-        steps, "check", lambda fitter: owner.post(f"/reviews/{review.pk}/runs/1/cancel/") and check(fitter)
+        steps, "check", lambda fitter, report: owner.post(f"/reviews/{review.pk}/runs/1/cancel/") and check(fitter)
     )
     worker.work_on(run.pk)
     page = owner.get(f"/reviews/{review.pk}/runs/1/").text
