@@ -6,7 +6,7 @@ from filedrawer.engines import summaries
 from filedrawer.engines.estimates import ENOUGH_ESS, Estimate
 from filedrawer.errors import InputError
 from filedrawer.models.inputs import Inputs, one_thread
-from filedrawer.models.missing_counts import listed_studies
+from filedrawer.models.missing_counts import listed_with_reference
 from filedrawer.models.selection import Explanations, believed_counts
 from filedrawer.models.selection_density import Seen
 
@@ -53,7 +53,7 @@ def missing_curve(inputs: Inputs) -> MissingCurve:
 def _believed_share(inputs: Inputs) -> float | None:
     network = inputs.network
     counts, _ = believed_counts(inputs, inputs.priors)
-    listed = [study for study in listed_studies(network) if network.reference in study.sizes]
+    listed = listed_with_reference(network)
     if listed and not counts:
         counts = dict.fromkeys(network.treatments[1:], 0.0)
     missing = {

@@ -24,7 +24,7 @@ def stated_counts(network: Network, priors: PriorSet) -> dict[str, float]:
 
 def usable_counts(network: Network, priors: PriorSet) -> dict[str, float]:
     """A count measures selection only against studies that were seen, whether published or listed."""
-    listed = {name for study in network.known_missing if network.reference in study.sizes for name in study.sizes}
+    listed = {name for study in listed_with_reference(network) for name in study.sizes}
     return {name: n for name, n in stated_counts(network, priors).items() if network.direct(name) or name in listed}
 
 
@@ -56,6 +56,11 @@ def counts_from_chances(rows: Rows, priors: PriorSet) -> dict[str, float]:
 def listed_studies(network: Network) -> list[KnownStudy]:
     """The known missing studies in which bias has a direction. The others say nothing of selection."""
     return [study for study in network.known_missing if network.order or network.reference in study.sizes]
+
+
+def listed_with_reference(network: Network) -> list[KnownStudy]:
+    """The known missing studies that a count can include, since counts are of comparisons with the reference."""
+    return [study for study in network.known_missing if network.reference in study.sizes]
 
 
 def unit_variance(network: Network, priors: PriorSet) -> float:

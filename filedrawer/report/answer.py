@@ -3,7 +3,7 @@
 from filedrawer.analysing.verdict import WIDER, Change, Move, Weighing
 from filedrawer.engines.estimates import Estimate, SelectionFacts
 from filedrawer.measures import Outcome
-from filedrawer.models.missing_counts import listed_studies
+from filedrawer.models.missing_counts import listed_studies, listed_with_reference
 from filedrawer.models.result import Fit
 from filedrawer.names import counted, listed
 from filedrawer.report.about import About
@@ -115,7 +115,7 @@ class _Words:
             return "opinion on the chance of publication"
         if not facts.counts:
             return ""
-        known = [study for study in network.known_missing if network.reference in study.sizes]
+        known = listed_with_reference(network)
         more = sum(max(count - sum(name in s.sizes for s in known), 0) for name, count in facts.counts.items())
         further = "more " if known else ""
         number = max(round(more), 1)

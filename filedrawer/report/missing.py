@@ -2,7 +2,7 @@
 
 from filedrawer.analysing.analysis import Analysis
 from filedrawer.analysing.verdict import Verdict
-from filedrawer.models.missing_counts import listed_studies
+from filedrawer.models.missing_counts import listed_studies, listed_with_reference
 from filedrawer.report.blocks import Block, Section, Text, percent, section
 from filedrawer.studies.network import Network
 from filedrawer.tables import Table
@@ -15,7 +15,7 @@ def selection(analysis: Analysis) -> list[Block]:
     facts = next((fit.selection for fit in analysis.fits if fit.selection), None)
     if not facts:
         return []
-    listed = [study for study in network.known_missing if network.reference in study.sizes]
+    listed = listed_with_reference(network)
     rows = []
     for name in network.treatments[1:]:
         row = [name, str(len(network.direct(name)))]
