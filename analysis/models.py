@@ -1,6 +1,8 @@
 """Values are stored as the JSON of their msgspec types. Changing one of those types needs a data migration."""
 
+from collections.abc import Iterable
 from functools import cached_property
+from typing import Self
 
 import msgspec
 from django.db import models
@@ -13,18 +15,18 @@ from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.scenarios import Scenario
 from filedrawer.measures import Better
 from filedrawer.studies.known import KnownStudy
-from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.mapping import Mapping
 from filedrawer.studies.network import Network
-from filedrawer.studies.reader import Reading
+from filedrawer.studies.reading import Reading
 from priors.models import FrozenSet
-from reviews.models import Review
+from reviews.models import RestsOnReview, Review
 
 
 def encode(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-class DataSet(models.Model):
+class DataSet(RestsOnReview):
     """A studies file as it was uploaded. It is a draft until someone has seen its preview and saved it."""
 
     review = models.ForeignKey(Review, models.CASCADE, related_name="data_sets")
@@ -46,6 +48,13 @@ class DataSet(models.Model):
     def network(self) -> Network:
         return network_of(self, self.as_read)
 
+    @classmethod
+    def settled(cls, review: Review) -> "models.QuerySet[Self]":
+        return super().settled(review).exclude(reading="").defer("data")
+
+    def treatments_used(self) -> Iterable[str]:
+        return self.as_read.treatments
+
 
 def network_of(data_set: DataSet, reading: Reading) -> Network:
     """Treatments that the review does not list yet come last in its order."""
@@ -57,7 +66,7 @@ def network_of(data_set: DataSet, reading: Reading) -> Network:
     return replace(network, simulated=True) if data_set.simulated else network
 
 
-class KnownMissing(models.Model):
+class KnownMissing(RestsOnReview):
     """A study that a registry or a regulator shows was done, but whose result cannot be had."""
 
     review = models.ForeignKey(Review, models.CASCADE, related_name="known_missing")
@@ -68,14 +77,23 @@ class KnownMissing(models.Model):
     def study(self) -> KnownStudy:
         return KnownStudy(self.name, self.sizes)
 
+    def treatments_used(self) -> Iterable[str]:
+        return list(self.sizes)
 
-class SavedScenario(models.Model):
+
+class SavedScenario(RestsOnReview):
     review = models.ForeignKey(Review, models.CASCADE, related_name="scenarios")
     definition = models.TextField()
 
     @cached_property
     def scenario(self) -> Scenario:
         return msgspec.json.decode(self.definition, type=Scenario)
+
+    def treatments_used(self) -> Iterable[str]:
+        scenario = self.scenario
+        pairs = [*scenario.borrow.items(), *scenario.merge.items()]
+        typed = [name for entry in scenario.normal for name in entry.treatments or ()]
+        return [*scenario.vague, *typed, *(name for pair in pairs for name in pair)]
 
 
 class Run(models.Model):

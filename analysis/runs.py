@@ -15,6 +15,7 @@ from analysis.models import DataSet, Run, encode
 from analysis.tasks import fit_run
 from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.steps import steps
+from filedrawer.errors import InputError
 from priors.models import FrozenSet
 from reviews.models import Review
 
@@ -30,6 +31,8 @@ def start_run(review: Review, plan: Plan, *, data_set: DataSet, prior_set: Froze
     count = len(steps(plan))
     with transaction.atomic():
         review.lock()
+        if not review.data_sets.filter(pk=data_set.pk).exists():
+            raise InputError("Those studies have just been deleted. Choose others.")
         Review.objects.filter(pk=review.pk, first_run_at=None).update(first_run_at=timezone.now())
         run = review.runs.create(
             number=1 + (review.runs.aggregate(last=Max("number"))["last"] or 0),

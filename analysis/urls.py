@@ -15,6 +15,7 @@ _patterns = [
     path("studies/templates/<slug:layout>.csv", studies.template, name="studies-template"),
     path("studies/<int:data_set_id>/", studies.detail, name="data-set"),
     path("studies/<int:data_set_id>/network.svg", studies.diagram, name="diagram"),
+    path("studies/<int:data_set_id>/delete/", studies.delete, name="delete-data-set"),
     path("studies/<int:data_set_id>/file/", studies.original, name="studies-file"),
     path("runs/<int:number>/", results.report, name="run"),
     path("runs/<int:number>/progress/", results.progress, name="progress"),

@@ -5,6 +5,7 @@ An expert's own link finds both, since the Expert holds a hash of its token.
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from functools import cached_property
 
 from django.db import models
@@ -13,10 +14,10 @@ from django.db.models.functions import Coalesce
 from filedrawer import limits
 from filedrawer.measures import Better, Outcome
 from filedrawer.panel.questionnaire import Questionnaire
-from reviews.models import Review, new_token
+from reviews.models import RestsOnReview, Review, new_token
 
 
-class Survey(models.Model):
+class Survey(RestsOnReview):
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
@@ -52,6 +53,9 @@ class Survey(models.Model):
             sizes=self.sizes,
             effects=self.effects,
         )
+
+    def treatments_used(self) -> Iterable[str]:
+        return [*self.asked_about, *(name for own in self.comparisons for name in own["treatments"] or ())]
 
     @property
     def minutes(self) -> int:

@@ -36,9 +36,8 @@ def survey_of(review: Review) -> Survey:
 
 def check_ready(survey: Survey) -> None:
     if survey.review.unit_variance is None:
-        needed = {"HR": "expected survival", "MD": "typical standard deviation"}.get(
-            survey.review.measure, "typical risk"
-        )
+        names = {"HR": "expected survival", "IRR": "typical number of events", "MD": "typical standard deviation"}
+        needed = names.get(survey.review.measure, "typical risk")
         raise InputError(f"First give the {needed} in the review's settings. It turns a study's size into a variance.")
 
 

@@ -1,6 +1,6 @@
 """Filedrawer from Python, with no Django settings and no database. docs/analysing.md has examples.
 
-The *analysis scale* is the log for HR, OR and RR, and the effect itself for SMD and MD. Bad input raises InputError.
+The *analysis scale* is the log for a ratio, and the effect itself for SMD and MD. Bad input raises InputError.
 """
 
 import os
@@ -29,7 +29,7 @@ from filedrawer.report.about import About
 from filedrawer.report.bundle import report_files
 from filedrawer.report.record import Report
 from filedrawer.sheets import frame_as_csv, read_file
-from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.mapping import Mapping
 from filedrawer.studies.network import Network
 from filedrawer.studies.reader import read_network
 from filedrawer.studies.study import Study
@@ -70,6 +70,7 @@ def read_studies(
     reference: str,
     order: Sequence[str] = (),
     mapping: Mapping | None = None,
+    where: dict[str, str] | None = None,
     known_missing: "str | Path | bytes | pd.DataFrame | None" = None,
     unit_variance: float | None = None,
     simulated: bool = False,
@@ -81,13 +82,15 @@ def read_studies(
     source : the path or bytes of a CSV, TSV or XLSX file, or a DataFrame
         In any layout that docs/analysing.md lists. Ratios are logs beside a standard error, and as printed beside an
         interval. Messages number a DataFrame's rows as a spreadsheet would, so its first row is row 2.
-    measure : "HR", "OR", "RR", "SMD" or "MD"
+    measure : "HR", "OR", "RR", "IRR" (a rate ratio), "SMD" or "MD"
     better : "lower" or "higher"
         Which way the outcome is better. Every rank and sentence depends on it.
     reference : the treatment that the others are compared with
     order : every treatment, oldest or control first
         If it is given, bias may act in every study, and not only in those with the reference.
     mapping : what the columns hold, if their names do not say
+        An InputError that asks a question has `field`, the part of the Mapping that answers it, and `choices`.
+    where : only the rows with these values are read, such as {"outcome": "OS"}
     known_missing : studies with no result, given as `source` is
         The columns are study, treatment and n, with a row for each arm.
     unit_variance : a two-arm study of n people has this variance divided by n, on the analysis scale
@@ -98,13 +101,15 @@ def read_studies(
     -------
     A Network, on the analysis scale. Its `notes` list every assumption that was made.
     """
+    mapping = _checked(mapping, Mapping | None, "mapping") or Mapping()
+    where = _checked(where or {}, dict[str, str], "where")
     return read_network(
         _bytes_of(source),
         measure=measure,
         better=better,
         reference=_checked(reference, str, "reference"),
         order=_checked(order, tuple[str, ...], "order"),
-        mapping=_checked(mapping, Mapping | None, "mapping"),
+        mapping=msgspec.structs.replace(mapping, where=mapping.where | where),
         known_missing=None if known_missing is None else _bytes_of(known_missing),
         unit_variance=_checked(unit_variance, float | None, "unit_variance"),
         simulated=_checked(simulated, bool, "simulated"),

@@ -26,3 +26,11 @@ RHODES_2015 = (
     "meta-analyses of continuous outcome data. J Clin Epidemiol 2015;68:52-60."
 )
 HEDGES_1992 = "Hedges LV. Modeling publication selection effects in meta-analysis. Stat Sci 1992;7:246-255."
+DIAS_2011 = (
+    "Dias S, Welton NJ, Sutton AJ, Ades AE. NICE DSU Technical Support Document 2: a generalised linear modelling "
+    "framework for pairwise and network meta-analysis of randomised controlled trials. 2011."
+)
+GUNHAN_2020 = (
+    "Günhan BK, Röver C, Friede T. Random-effects meta-analysis of few studies involving rare events. Res Synth "
+    "Methods 2020;11:74-90."
+)

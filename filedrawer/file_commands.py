@@ -1,35 +1,59 @@
 """The commands that work on files alone: fit, export and priors."""
 
+import shlex
 import sys
 from argparse import Namespace
+from typing import Any
 
 from filedrawer.analysing.analysis import Analysis
 from filedrawer.analysing.plan import Plan
 from filedrawer.analysing.scenarios import scenarios_from_json
 from filedrawer.analysing.steps import steps
-from filedrawer.errors import InputError
+from filedrawer.errors import InputError, Question
 from filedrawer.exports import folders, statements, tables
 from filedrawer.exports.writing import write_files
-from filedrawer.names import listed, tidy
+from filedrawer.names import fold, listed, tidy
 from filedrawer.panel.priorset import priors_from_file
 from filedrawer.report import bundle
 from filedrawer.report.about import About, Source
 from filedrawer.report.record import Report
 from filedrawer.report.terminal import terminal
 from filedrawer.sheets import read_file
-from filedrawer.studies.layouts import Mapping, UnclearColumns
+from filedrawer.studies.mapping import Mapping, UnclearColumns
 from filedrawer.studies.reader import read_network
+from filedrawer.studies.selecting import POOL
 
 
 def _say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def _mapping(options: Namespace) -> Mapping:
+    if unsplit := [text for text in options.where if "=" not in text]:
+        raise InputError(f"--where takes COLUMN=VALUE, not {unsplit[0]}.")
+    where = [text.split("=", 1) for text in options.where]
+    if len({fold(column) for column, _ in where}) < len(where):
+        raise InputError("--where takes one value for each column.")
+    pairs = {"columns": options.column, "rename": options.rename, "where": where}
+    plain = ("layout", "logs", "no_other_columns", "header_row", "hidden_rows", "namesakes", "fractions")
+    fields: dict[str, Any] = {name: getattr(options, name) for name in plain}
+    fields |= {name: {tidy(a): tidy(b) for a, b in given} for name, given in pairs.items()}
+    fields |= {name: tuple(map(tidy, getattr(options, name))) for name in ("pool", "leave_out")}
+    return Mapping(worksheet=options.worksheet.strip(), **fields)
+
+
+def _how_to_answer(question: Question) -> str:
+    if question.field == "where":
+        first = next(iter(question.choices), "VALUE")
+        pool = f", or --pool {shlex.quote(question.column)}" if POOL in question.choices else ""
+        return f"For example, use --where {shlex.quote(f'{question.column}={first}')}{pool}."
+    if question.field == "logs":
+        return "Use --column estimate COLUMN, or --logs."
+    return f"Use --{question.field.replace('_', '-')} with {listed(map(shlex.quote, question.choices), 'or', most=20)}."
+
+
 def _read(options: Namespace) -> tuple[Plan, Source]:
-    columns, rename = ({tidy(a): tidy(b) for a, b in pairs} for pairs in (options.column, options.rename))
-    source = Source(
-        read_file(options.studies), Mapping(options.layout, columns, rename, options.worksheet.strip(), options.logs)
-    )
+    source = Source(read_file(options.studies), _mapping(options))
     try:
         network = read_network(
             source.data,
@@ -43,9 +67,11 @@ def _read(options: Namespace) -> tuple[Plan, Source]:
             simulated=options.simulated,
         )
     except UnclearColumns as error:
-        raise InputError(*error.problems, "Use --layout NAME and --column ROLE COLUMN; --help lists them.") from error
+        raise InputError(*error.problems, "Use --column ROLE COLUMN; --help lists the roles.") from error
+    except Question as question:
+        raise InputError(*question.problems, _how_to_answer(question)) from question
     for note in network.notes:
-        _say(note if len(note) < 400 else f"{note[:400]}…")
+        _say(note if len(note) < 2000 else f"{note[:2000]}…")
     priors = priors_from_file(read_file(options.priors)) if options.priors else None
     scenarios = getattr(options, "scenarios", None)
     plan = Plan(

@@ -34,6 +34,7 @@ class Measure(StrEnum):
     HR = "HR"
     OR = "OR"
     RR = "RR"
+    IRR = "IRR"
     SMD = "SMD"
     MD = "MD"
 
@@ -43,7 +44,7 @@ class Measure(StrEnum):
 
     @property
     def is_ratio(self) -> bool:
-        return self in (Measure.HR, Measure.OR, Measure.RR)
+        return self in (Measure.HR, Measure.OR, Measure.RR, Measure.IRR)
 
     @property
     def label(self) -> str:
@@ -51,6 +52,7 @@ class Measure(StrEnum):
             "HR": "hazard ratio",
             "OR": "odds ratio",
             "RR": "risk ratio",
+            "IRR": "rate ratio",
             "SMD": "standardised mean difference",
             "MD": "mean difference",
         }[self]
@@ -74,7 +76,8 @@ class Measure(StrEnum):
     def unit_variance(self, typical: float | None = None) -> float:
         """The k for which a two-arm study of n people has variance k / n.
 
-        `typical` is the expected survival for HR, the event risk for OR and RR, and the outcome's SD for MD.
+        `typical` is the expected survival for HR, the event risk for OR and RR, the events that one person has during
+        a study for IRR, and the outcome's SD for MD.
         """
         if self is Measure.SMD:
             return 4.0
@@ -82,6 +85,10 @@ class Measure(StrEnum):
             if typical is None or typical <= 0:
                 raise InputError("A mean difference needs the outcome's typical standard deviation, above 0.")
             return 4 * typical**2
+        if self is Measure.IRR:
+            if typical is None or typical <= 0:
+                raise InputError("A rate ratio needs the typical number of events per person in a study, above 0.")
+            return 4 / typical
         if self is Measure.HR:
             if typical is None or not 0 <= typical < 1:
                 raise InputError("A hazard ratio needs the expected survival: at least 0% and below 100%.")
@@ -128,6 +135,8 @@ class Outcome:
         """What a ratio compares. Nobody is at risk of recovery."""
         if self.measure is Measure.OR:
             return "odds"
+        if self.measure is Measure.IRR:
+            return "rate"
         if self.better is Better.LOWER:
             return "risk"
         return "rate" if self.measure is Measure.HR else "chance"

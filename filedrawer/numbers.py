@@ -18,9 +18,23 @@ _NUMBER = {
 
 
 def _plain(text: str) -> str:
-    # The raised point is the Lancet's decimal mark.
-    text = text.strip().lower().translate(_SIGNS).replace("·", ".")
+    text = plain_signs(text.strip().lower())
     return re.sub("[ '’]", "", text) if _SPACED_GROUPS.fullmatch(text) else text
+
+
+def plain_signs(text: str) -> str:
+    """With every dash a hyphen. The raised point is the Lancet's decimal mark."""
+    return text.translate(_SIGNS).replace("·", ".")
+
+
+def is_numeric(text: str) -> bool:
+    """Whether it holds figures and no words, as "-0.5", "12/100" and "0.8 (0.6 to 0.9)" do."""
+    return bool(re.search(r"\d", text)) and not re.search(r"[^\W\d]", re.sub(r"\b(to|ci)\b|(?<=\d)e", "", text.lower()))
+
+
+def as_typed(value: object) -> str:
+    """A number from a program, as text that can be read in only one way: "1.234" could be a thousand and more."""
+    return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.15g}")
 
 
 def is_blank(text: str) -> bool:
@@ -32,16 +46,20 @@ class Notation:
     """The decimal marks that a set of values is seen to use. They settle whether "1,234" is above 1000."""
 
     marks: frozenset[str] = frozenset()
+    padded: bool = False
+    """Whether a program wrote every value with three decimals, as it then does whole numbers too."""
 
     @classmethod
     def of(cls, values: Iterable[str], usual: str = "") -> "Notation":
         """`usual` is the mark to assume if no value shows one."""
         marks = set()
-        for text in map(_plain, values):
+        texts = [text for text in map(_plain, values) if text not in _BLANKS]
+        for text in texts:
             fits = [mark for mark, number in _NUMBER.items() if mark in text and number.fullmatch(text)]
             if len(fits) == 1 and not _EITHER.fullmatch(text):
                 marks.add(fits[0])
-        return cls(frozenset(marks or usual))
+        padded = bool(marks) and all(re.fullmatch(r"[+-]?\d+[.,]\d{3}", text) for text in texts)
+        return cls(frozenset(marks or usual), padded)
 
     def read(self, text: str, *, people: bool = False) -> float:
         """Raises ValueError with the rest of a sentence that starts with the value.
@@ -58,7 +76,8 @@ class Notation:
             separator = plain[-4]
             other = "," if separator == "." else "."
             marks = self.marks or frozenset("" if people and separator == "." else ".")
-            if marks == {separator}:
+            # People are whole, unless a shared arm was split in three. So "2.500" is no clear way to write 2.5.
+            if marks == {separator} and (not people or plain[-3:] in ("333", "667") or self.padded):
                 mark = separator
             elif marks == {other} and (people or (self.marks and abs(float(plain[:-4])) >= 10)):
                 mark = other

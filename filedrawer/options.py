@@ -9,7 +9,7 @@ from filedrawer.models.inputs import DEFAULT_SEED, ENGINES
 from filedrawer.models.registry import MODELS
 from filedrawer.names import listed
 from filedrawer.report.about import About
-from filedrawer.studies.layouts import ROLES, SHAPES
+from filedrawer.studies.roles import ROLES, SHAPES
 
 
 def _study_options(parser: ArgumentParser) -> None:
@@ -48,19 +48,28 @@ def _study_options(parser: ArgumentParser) -> None:
     add("--engine", default="exact", choices=list(ENGINES), help="pymc samples even where there is an exact solution")
     add("--seed", type=int, default=DEFAULT_SEED)
 
-    add = parser.add_argument_group("files whose columns are not recognised").add_argument
-    add("--layout", default="", help=listed(SHAPES, "or"))
+    add = parser.add_argument_group("how to read the file, where it does not say").add_argument
     add(
         "--column",
         nargs=2,
         action="append",
         default=[],
         metavar=("ROLE", "COLUMN"),
-        help=f"such as --column se StdErr; the roles are {listed(ROLES)}",
+        help=f"by heading or letter, such as --column se StdErr or --column mean D. The roles are comparator, "
+        f"{listed(ROLES)}. Write comparator_events for the comparator's, and events_2 for a numbered arm's",
     )
+    add("--no-other-columns", action="store_true", help="read only the columns that --column names")
+    add("--layout", default="", help=f"which to read if a study fills several: {listed(SHAPES, 'or')}")
+    add("--header-row", type=int, default=0, metavar="N", help="the row that holds the column names")
+    add("--worksheet", default="", metavar="NAME", help="which sheet of a workbook to read")
+    add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="read only the rows with this value")
+    add("--pool", action="append", default=[], metavar="COLUMN", help="confirm that its outcomes are one outcome")
+    add("--leave-out", action="append", default=[], metavar="STUDY", help="do not read this study")
     add("--rename", nargs=2, action="append", default=[], metavar=("OLD", "NEW"), help="rename a treatment")
     add("--logs", action="store_true", help="confirm that effects which look like ratios are logs")
-    add("--worksheet", default="", metavar="NAME", help="which sheet of a workbook to read")
+    add("--fractions", default="", choices=["percent", "proportion", "counts"], help="what fractional events are")
+    add("--hidden-rows", default="", choices=["read", "skip"], help="what to do with a workbook's hidden rows")
+    add("--namesakes", default="", choices=["apart", "together"], help="for rows that lie apart under one study name")
 
 
 def _fit(parser: ArgumentParser) -> None:

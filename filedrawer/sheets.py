@@ -1,40 +1,55 @@
 """The spreadsheet reader and writer: CSV, TSV, XLSX and pasted cells become a header and rows of text."""
 
 import csv
-import datetime
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from filedrawer import limits
-from filedrawer.errors import InputError
-from filedrawer.names import listed, tidy
-from filedrawer.numbers import is_blank
+from filedrawer import grids, limits
+from filedrawer.errors import InputError, Question
+from filedrawer.grids import Grid
+from filedrawer.names import listed
+from filedrawer.numbers import as_typed, is_blank, is_numeric
+from filedrawer.workbooks import Worksheet, worksheets
 
 if TYPE_CHECKING:
     import pandas as pd
 
-type Grid = list[list[str]]
+type Row = tuple[int, tuple[str, ...]]
+"""Its number as a spreadsheet shows it, and its cells."""
 
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
 _FORMULA = re.compile(r"\s*[=+\-@]")
-_GUARDED = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: tuple[str, ...]
-    rows: tuple[tuple[int, tuple[str, ...]], ...]
-    """Each row's number as a spreadsheet shows it, and one cell per column of the header."""
+    rows: tuple[Row, ...]
+    """Each has one cell per column of the header."""
     notes: tuple[str, ...] = ()
     usual_mark: str = ""
     """The decimal mark that goes with the file's separator, if one does."""
+    header_row: int = 1
+    above: tuple[Row, ...] = ()
+    """The rows above the header that are not empty."""
+    worksheets: tuple[str, ...] = ()
+    """Of a workbook: the one that was read, and then the others."""
+    hidden_rows: frozenset[int] = frozenset()
+    dates: frozenset[tuple[int, int]] = frozenset()
+    """The row number and column index of each cell that a workbook holds as a date."""
+
+    def column(self, index: int) -> list[str]:
+        return [cells[index] for _, cells in self.rows]
+
+    def keeping(self, rows: Iterable[Row], *notes: str) -> "Sheet":
+        return replace(self, rows=tuple(rows), notes=(*self.notes, *notes))
 
 
 def read_file(path: str | PathLike[str]) -> bytes:
@@ -50,147 +65,146 @@ def read_file(path: str | PathLike[str]) -> bytes:
 
 def frame_as_csv(frame: "pd.DataFrame") -> bytes:
     """An index with a name, as after `set_index("study")`, is a column too. Whole numbers get no decimal point."""
-    text = frame.to_csv(index=any(frame.index.names), float_format=_as_typed)
+    text = frame.to_csv(index=any(frame.index.names), float_format=as_typed)
     return text.encode("utf-8-sig", errors="replace")
 
 
-def _as_typed(value: object) -> str:
-    # "1.234" alone could be read as a thousand and more.
-    return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.15g}")
+@dataclass(frozen=True)
+class _Finder:
+    """Finds the row of column names."""
+
+    known: Callable[[str], bool]
+
+    def score(self, row: Sequence[str]) -> tuple[int, int]:
+        """Its known names, then its cells. A study's row may say "Control" or "N", but it has numbers too."""
+        cells = set(filter(None, row))
+        names = sum(map(self.known, cells))
+        numbers = sum(map(is_numeric, cells))
+        if numbers and names <= 3 * numbers:
+            return 0, 1
+        return names if names > 1 else 0, len(cells)
+
+    def best(self, grid: Grid) -> tuple[int, int]:
+        return max(map(self.score, grid[:HEADER_WITHIN]), default=(0, 0))
+
+    def header_index(self, grid: Grid) -> int:
+        scores = [self.score(row) for row in grid[:HEADER_WITHIN]]
+        results = [i for i, row in enumerate(grid[:HEADER_WITHIN]) if sum(map(is_numeric, row)) > 1]
+        at = scores.index(max(scores))
+        if results and at > results[0] and (above := scores[: results[0]]) and max(above)[1] > 2:
+            # Words below the first results are a header only if they repeat one, or clearly are one.
+            first = scores.index(max(above))
+            if len(set(filter(None, grid[first])) & set(grid[at])) > 2:
+                raise InputError(
+                    f"Rows {first + 1} and {at + 1} both look like column names. Put everything in one table."
+                )
+            at = at if scores[at][0] > max(3, scores[at][1] / 2) else first
+        # Under names that span columns, such as "Control", lie the columns' own names.
+        below = at + 1
+        return below if below < len(scores) and scores[below][0] and any(map(self.known, _twins(grid[below]))) else at
 
 
-def decode(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
+def read_sheet(data: bytes, *, known: Callable[[str], bool], worksheet: str = "", header_row: int = 0) -> Sheet:
+    """Find the table in a file. Unless `header_row` says, its header is the row with the most `known` column names."""
     limits.refuse_over(len(data), limits.FILE_BYTES, "bytes in the file")
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
-    if match is None or "\0" in str(match):
-        raise InputError("This file is neither text nor an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
-    return str(match)
-
-
-def read_sheet(data: bytes, *, known: Callable[[str], bool], worksheet: str = "") -> Sheet:
-    """Find the table in a file. Its header is the row with the most `known` column names."""
-    limits.refuse_over(len(data), limits.FILE_BYTES, "bytes in the file")
-
-    def score(row: Sequence[str]) -> tuple[int, int]:
-        names = sum(map(known, filter(None, row)))
-        return names if names > 1 else 0, sum(map(bool, row))
-
-    def best(grid: Grid) -> tuple[int, int]:
-        return max(map(score, grid[:_HEADER_WITHIN]), default=(0, 0))
-
-    notes = []
+    finder = _Finder(known)
+    names: list[str] = []
     separator = ","
     if data.startswith(b"PK\x03\x04"):
-        grids = _worksheets(data)
-        top = max((best(grid)[0] for grid in grids.values()), default=0)
-        names = [name for name, grid in grids.items() if best(grid)[1] and best(grid)[0] >= min(top, 3)]
-        if (worksheet and worksheet not in grids) or (not worksheet and len(names) > 1):
-            raise InputError(f"Say which worksheet to read: {listed(grids, 'or', most=20)}.")
-        name = worksheet or next(iter(names), "")
-        grid = grids.get(name, [])
-        if len(grids) > 1:
-            notes.append(f"Read the worksheet {name}.")
+        book = worksheets(data)
+        name = _choose_worksheet(book, worksheet, finder)
+        found = book.get(name, Worksheet())
+        names = sorted(book, key=lambda other: other != name)
+        notes = [f"Read the worksheet {name}."] if len(book) > 1 else []
     else:
-        text = decode(data)
-        start = "\n".join(text[:100_000].splitlines()[:_HEADER_WITHIN])
-        separator = max("\t,;|", key=lambda candidate: best(_bounded(_split(start, candidate))))
-        grid = _bounded(_whole_rows(_split(text, separator), separator))
-    if not best(grid)[1]:
+        grid, separator, notes = _from_text(grids.decode(data), finder)
+        found = Worksheet(grid)
+    grid = found.grid
+    if not finder.best(grid)[1]:
         raise InputError("The file is empty.")
-    at = max(range(min(len(grid), _HEADER_WITHIN)), key=lambda i: score(grid[i]))
-    if earlier := [i for i in range(at - 1) if score(grid[i])[0] >= 3]:
-        raise InputError(
-            f"Rows {earlier[0] + 1} and {at + 1} both look like column names. Put everything in one table."
-        )
-    if any(map(any, grid[:at])):
+    if not 0 <= header_row <= len(grid):
+        raise InputError(f"There is no row {header_row} to hold the column names. The file has {len(grid):,} rows.")
+
+    at = header_row - 1 if header_row else finder.header_index(grid)
+    header = _with_group_names(grid[at], grid[at - 1] if at else [])
+    if header != grid[at]:
+        notes.append(f"Read rows {at} and {at + 1} together as the column names.")
+    elif any(map(any, grid[:at])):
         notes.append(f"Read row {at + 1} as the column names, and skipped the rows above it.")
-    return Sheet(tuple(grid[at]), _rows(grid, at), tuple(notes), {",": ".", ";": ","}.get(separator, ""))
+    if names:
+        header += [""] * (max(map(len, grid[at:])) - len(header))
+    elif separator == grids.SPACES and {len(row) for row in grid[at + 1 :] if row} == {len(header) + 1}:
+        header = ["", *header]  # R's row names have no heading.
+    return Sheet(
+        header=tuple(header),
+        rows=_rows(grid, at, len(header)),
+        notes=tuple(notes),
+        usual_mark={",": ".", ";": ","}.get(separator, ""),
+        header_row=at + 1,
+        above=tuple((number, tuple(row)) for number, row in enumerate(grid[:at], 1) if any(row)),
+        worksheets=tuple(names),
+        hidden_rows=frozenset(found.hidden_rows),
+        dates=frozenset(found.dates),
+    )
 
 
-def _rows(grid: Grid, at: int) -> tuple[tuple[int, tuple[str, ...]], ...]:
-    header = grid[at]
+def _choose_worksheet(book: dict[str, Worksheet], asked: str, finder: _Finder) -> str:
+    scores = {name: finder.best(sheet.grid) for name, sheet in book.items()}
+    top = max((names for names, _ in scores.values()), default=0)
+    likely = [name for name, (names, cells) in scores.items() if cells and names >= min(top, 3)]
+    if (asked and asked not in book) or (not asked and len(likely) > 1):
+        text = f"Say which worksheet to read: {listed(book, 'or', most=20)}."
+        raise Question(text, "worksheet", {name: name for name in book})
+    return asked or next(iter(likely), "")
+
+
+def _from_text(text: str, finder: _Finder) -> tuple[Grid, str, list[str]]:
+    """The grid, its separator and notes."""
+    start = "\n".join(text[:100_000].splitlines()[:HEADER_WITHIN])
+    tried = {separator: grids.bounded(grids.split(start, separator)) for separator in "\t,;|"}
+    separator = max(tried, key=lambda own: finder.best(tried[own]))
+    is_bugs = grids.is_bugs(start)
+    if is_bugs or finder.best(tried[separator])[1] < 3:
+        spaced = grids.bounded(grids.split(grids.without_comments(start), grids.SPACES))
+        if finder.best(spaced)[0] > finder.best(tried[separator])[0] or finder.best(tried[separator])[1] < 2:
+            separator = grids.SPACES
+    notes = ["Read spaces as separating the columns."] if separator == grids.SPACES else []
+    if (is_bugs or separator == grids.SPACES) and (bare := grids.without_comments(text)) != text:
+        notes.append("Skipped comments, from each # to the end of its line.")
+        text = bare
+    return grids.bounded(grids.whole_rows(grids.split(text, separator), separator)), separator, notes
+
+
+def _twins(row: Sequence[str]) -> set[str]:
+    return {name for name, count in Counter(row).items() if name and count > 1}
+
+
+def _with_group_names(own: list[str], above: list[str]) -> list[str]:
+    """A name that recurs, such as "Mean", takes the name that spans it in the row above, such as "Control"."""
+    twins = _twins(own)
+    joined = []
+    group = ""
+    for name, over in zip_longest(own, above, fillvalue=""):
+        group = over or group
+        joined.append(f"{group} {name}".strip() if name in twins else name or over)
+    return joined if len({joined[i] for i, name in enumerate(own) if name in twins}) > len(twins) else list(own)
+
+
+def _rows(grid: Grid, at: int, width: int) -> tuple[Row, ...]:
     rows = []
     spilled = []
     for number, row in enumerate(grid[at + 1 :], at + 2):
-        if all(map(is_blank, row)) or row == header:
+        if all(map(is_blank, row)) or row == grid[at]:
             continue
-        if any(row[len(header) :]):
+        if any(row[width:]):
             spilled.append(str(number))
-        rows.append((number, (*row[: len(header)], *[""] * (len(header) - len(row)))))
+        rows.append((number, (*row[:width], *[""] * (width - len(row)))))
     if spilled:
         raise InputError(
             f"Row {listed(spilled, most=10)}: more cells than there are column names. "
             "Put quotes around any name or number that holds the separator."
         )
     return tuple(rows)
-
-
-def _bounded(rows: Iterable[Sequence[str]]) -> Grid:
-    grid: Grid = []
-    widest = 0
-    for row in rows:
-        widest = max(widest, len(row))
-        limits.refuse_over(widest, limits.SHEET_COLUMNS, "columns")
-        limits.refuse_over(len(grid), limits.SHEET_ROWS, "rows")
-        limits.refuse_over(len(grid) * widest, limits.SHEET_CELLS, "cells")
-        grid.append([_GUARDED.sub("", tidy(cell)) for cell in row])
-    return grid
-
-
-def _split(text: str, separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        yield from reader
-    except csv.Error as error:
-        raise InputError(f"Row {reader.line_num} cannot be read ({error}). Look for an unclosed quote.") from error
-
-
-def _whole_rows(rows: Iterable[list[str]], separator: str) -> Iterator[list[str]]:
-    """A cell may span lines, but one that has swallowed whole rows began with a stray quote."""
-    for number, row in enumerate(rows, 1):
-        lines = (line for cell in row if "\n" in cell for line in cell.split("\n")[1:])
-        if any(line.count(separator) >= max(3, len(row) - 2) for line in lines):
-            raise InputError(f'Row {number} has an unclosed quote (") that hides the rows after it. Remove the quote.')
-        yield row
-
-
-def open_zip(data: bytes, limit: int) -> zipfile.ZipFile:
-    """Refuses an archive that would unpack past the limit. `zipfile` never reads past the sizes declared."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    limits.refuse_over(sum(member.file_size for member in archive.infolist()), limit, "bytes once unpacked")
-    return archive
-
-
-def _worksheets(data: bytes) -> dict[str, Grid]:
-    import openpyxl
-
-    def text(cell: Any) -> str:
-        value = cell.value
-        if isinstance(value, int | float) and "%" in cell.number_format:
-            return f"{100 * value:.10g}%"
-        if isinstance(value, datetime.date):
-            return f"{value:%Y-%m-%d}"
-        if isinstance(value, float):
-            return _as_typed(value)
-        return "" if value is None else str(value)
-
-    try:
-        open_zip(data, limits.UNPACKED_BYTES)
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            limits.refuse_over(len(book.worksheets), 100, "worksheets")
-            grids = {}
-            for sheet in book.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # Some programs write a range that cuts rows off.
-                    grids[sheet.title] = _bounded([*map(text, row)] for row in sheet.iter_rows())
-            return grids
-    except InputError:
-        raise
-    except Exception as error:  # A damaged workbook can fail in any layer: zip, XML or openpyxl.
-        raise InputError("This workbook cannot be read. Save it again as .xlsx or CSV.") from error
 
 
 def guarded(text: str) -> str:

@@ -15,6 +15,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, connection, models, transaction
 
+from analysis.format_1.data_sets import with_counts
 from analysis.format_1.runs import is_simulated, upgrade_run
 from analysis.known import known_studies
 from analysis.models import DataSet, ExpertResult, KnownMissing, Piece, Run, SavedScenario
@@ -24,7 +25,7 @@ from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.exports.rendering import zipped
 from filedrawer.report.outline import outline
-from filedrawer.sheets import open_zip
+from filedrawer.workbooks import open_zip
 from priors.desk import Desk
 from priors.models import Contribution, Decision, FrozenSet, Rules
 from reviews.models import Review, Role
@@ -139,6 +140,7 @@ def _upgrade_format_1(document: dict[str, Any], archive: zipfile.ZipFile) -> Non
     document["known_missing"] = []
     for data_set in document["data_sets"]:
         data_set["simulated"] = is_simulated(data_set["reading"])
+        data_set["reading"] = with_counts(data_set["reading"], archive.read(data_set["data"]), data_set["mapping"])
     for number, run in enumerate(document["runs"]):
         pieces = [piece for piece in document["pieces"] if piece["run"] == number]
         upgraded = upgrade_run(

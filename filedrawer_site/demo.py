@@ -16,8 +16,8 @@ from filedrawer.analysing.scenarios import Scenario
 from filedrawer.measures import Array, Measure
 from filedrawer.panel.pages import Answers
 from filedrawer.panel.priorset import Normal, PriorSet
-from filedrawer.studies.layouts import Mapping
-from filedrawer.studies.reader import interpret, open_sheet
+from filedrawer.studies.mapping import Mapping
+from filedrawer.studies.reader import Reader
 from priors.desk import freeze_panel
 from reviews.models import Review, Role
 
@@ -87,7 +87,7 @@ def _create(owner: User) -> Review:
     freeze_panel(survey, 1, by=owner.username)
 
     data = example("ovarian_simulated.csv")
-    reading = interpret(open_sheet(data, Mapping()), measure=Measure.HR, mapping=Mapping())
+    reading = Reader(data, Measure.HR, Mapping()).read()
     review.data_sets.create(name="Simulated ovarian studies", data=data, reading=encode(reading), simulated=True)
     for name, spread in (("SD", {"sd": 0.04}), ("variance", {"variance": 0.04})):
         scenario = Scenario(f"Bryant's SA 3, 0.04 as {name}", normal=(Normal(("<1 cm", ">0 cm"), -0.19, **spread),))

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.utils import timezone
 from elicitation.models import Expert, Survey
 from filedrawer.panel.priorset import PriorSet
 from filedrawer.panel.record import PanelRecord, Provenance
-from reviews.models import Review
+from reviews.models import RestsOnReview, Review
 
 
 class Rules(models.Model):
@@ -26,7 +27,7 @@ class Decision(models.Model):
     reason = models.TextField()
 
 
-class FrozenSet(models.Model):
+class FrozenSet(RestsOnReview):
     class Source(models.TextChoices):
         PANEL = "panel", "from the panel"
         FILE = "file", "imported from a file"
@@ -53,6 +54,9 @@ class FrozenSet(models.Model):
     @cached_property
     def priors(self) -> PriorSet:
         return PriorSet.from_json(self.content)
+
+    def treatments_used(self) -> Iterable[str]:
+        return self.priors.named
 
     @cached_property
     def panel_record(self) -> PanelRecord | None:

@@ -12,6 +12,9 @@ from filedrawer_web.forms import Form, ModelForm
 from filedrawer_web.pages import errors_on
 from reviews.models import Review, Role, TeamInvitation
 
+_TYPICAL = {Measure.IRR: "events", Measure.MD: "sd", Measure.SMD: "sd"}
+"""The field that gives `Review.typical`, where that is not a percentage."""
+
 
 class ReviewForm(ModelForm[Review]):
     title = NameField(label="Title")
@@ -53,6 +56,12 @@ class ReviewForm(ModelForm[Review]):
         ),
         required=False,
     )
+    events = NumberField(
+        label="Typical number of events per person during a study (IRR only)",
+        help_text="A survey needs this. For 0.4 events a year and two years' follow-up, it is 0.8.",
+        least=0,
+        required=False,
+    )
     sd = NumberField(
         label="Typical standard deviation of the outcome (MD only)",
         help_text="A survey needs this.",
@@ -63,15 +72,16 @@ class ReviewForm(ModelForm[Review]):
 
     class Meta:
         model = Review
-        fields = ["title", "outcome", "measure", "better", "treatments", "reference", "ordered", "rate", "sd", "units"]
+        fields = ["title", "outcome", "measure", "better", "treatments", "reference", "ordered"]
+        fields += ["rate", "events", "sd", "units"]
 
     def __init__(self, review: Review, **options: Any) -> None:
         """It edits a copy, so that a page with errors still shows the review as it is."""
         super().__init__(instance=copy(review), **options)
         self.review = review
         if review.typical is not None:
-            is_sd = review.measure == Measure.MD
-            self.initial["sd" if is_sd else "rate"] = review.typical if is_sd else 100 * review.typical
+            field = _TYPICAL.get(review.effect_measure, "rate")
+            self.initial[field] = 100 * review.typical if field == "rate" else review.typical
         self.locked = bool(review.pk and review.in_use())
         if self.locked:
             for name in ("measure", "reference"):
@@ -82,9 +92,11 @@ class ReviewForm(ModelForm[Review]):
         names = self.cleaned_data["treatments"]
         if len(names) < 2:
             raise ValidationError("List at least two treatments, one a line.")
-        if self.locked and (lost := [name for name in self.review.treatments if name not in names]):
+        lost = [name for name in self.review.treatments if name not in names] if self.locked else []
+        if lost and (used := sorted(self.review.treatments_in_use().intersection(lost))):
             raise ValidationError(
-                f"Keep {listed(lost)}: a survey, priors or studies may use it. You can add and reorder."
+                f"Keep {listed(used)}: the survey, priors, saved studies, known missing studies or a scenario use it. "
+                "You can add and reorder treatments, and remove any that nothing uses."
             )
         return names
 
@@ -96,9 +108,9 @@ class ReviewForm(ModelForm[Review]):
                 self.add_error("reference", "The reference must be one of the treatments that you listed.")
         if "measure" in data:
             measure = Measure(data["measure"])
-            field = "rate" if measure.is_ratio else "sd"
+            field = _TYPICAL.get(measure, "rate")
             given = None if measure is Measure.SMD else data.get(field)
-            self.instance.typical = given / 100 if given and measure.is_ratio else given
+            self.instance.typical = given / 100 if given and field == "rate" else given
             if given is not None or (self.locked and self.review.typical is not None and field not in self.errors):
                 with errors_on(self, field):
                     measure.unit_variance(self.instance.typical)

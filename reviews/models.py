@@ -1,4 +1,6 @@
 import secrets
+from collections.abc import Iterable
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +8,7 @@ from django.utils import timezone
 
 from filedrawer import limits
 from filedrawer.measures import Better, Measure, Outcome
+from filedrawer.names import fold
 
 
 def new_token() -> str:
@@ -45,14 +48,36 @@ class Review(models.Model):
             else self.effect_measure.unit_variance(self.typical)
         )
 
+    def _dependants(self) -> list["models.QuerySet[RestsOnReview]"]:
+        kinds = (relation.related_model for relation in self._meta.related_objects)
+        return [kind.settled(self) for kind in kinds if isinstance(kind, type) and issubclass(kind, RestsOnReview)]
+
     def in_use(self) -> bool:
-        """Whether a survey, priors or studies now rest on its measure, reference and names."""
-        relations = [r for r in self._meta.related_objects if r.related_model not in (Member, TeamInvitation)]
-        return any(r.related_model._default_manager.filter(review=self).exists() for r in relations)
+        """Whether a survey, priors or saved studies now rest on its measure and reference."""
+        return any(rows.exists() for rows in self._dependants())
+
+    def treatments_in_use(self) -> set[str]:
+        used = {fold(name) for rows in self._dependants() for row in rows for name in row.treatments_used()}
+        return {name for name in self.treatments if fold(name) in used}
 
     def lock(self) -> None:
         """Inside a transaction, makes other changes to this review wait."""
         Review.objects.select_for_update().get(pk=self.pk)
+
+
+class RestsOnReview(models.Model):
+    """Something whose meaning depends on its review's measure, reference and treatments."""
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def settled(cls, review: Review) -> "models.QuerySet[Self]":
+        """Those of a review that are more than drafts."""
+        return cls._default_manager.filter(review=review)
+
+    def treatments_used(self) -> Iterable[str]:
+        raise NotImplementedError
 
 
 class Role(models.IntegerChoices):

@@ -9,8 +9,8 @@ from elicitation.imported import import_answers
 from elicitation.invitations import invite
 from elicitation.surveys import open_survey, survey_of
 from filedrawer.analysing.plan import Plan
-from filedrawer.studies.layouts import Mapping
-from filedrawer.studies.reader import interpret, open_sheet
+from filedrawer.studies.mapping import Mapping
+from filedrawer.studies.reader import Reader
 from priors.desk import freeze_panel
 from reviews.models import Review, Role
 
@@ -86,7 +86,7 @@ def answered_link(survey, email="expert@example.org", own=None):
 
 
 def data_set(review, text=STUDIES):
-    reading = interpret(open_sheet(text.encode(), Mapping()), measure=review.effect_measure, mapping=Mapping())
+    reading = Reader(text.encode(), review.effect_measure, Mapping()).read()
     return review.data_sets.create(
         name="Simulated studies", data=text.encode(), reading=encode(reading), simulated=True
     )

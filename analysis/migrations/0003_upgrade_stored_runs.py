@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import migrations
 
+from analysis.format_1.data_sets import with_counts
 from analysis.format_1.runs import is_simulated, upgrade_run
 
 _MOVED_TASKS = {
@@ -25,10 +26,12 @@ def write_records(apps: Any, schema_editor: Any) -> None:
             run.pieces.filter(pk=piece.pk).update(**fields)
 
 
-def flag_simulated_studies(apps: Any, schema_editor: Any) -> None:
+def upgrade_data_sets(apps: Any, schema_editor: Any) -> None:
     data_sets = apps.get_model("analysis", "DataSet").objects
-    for pk, reading in data_sets.values_list("pk", "reading").iterator(10):
-        data_sets.filter(pk=pk).update(simulated=is_simulated(reading))
+    for pk, reading, data, mapping in data_sets.values_list("pk", "reading", "data", "mapping").iterator(10):
+        data_sets.filter(pk=pk).update(
+            simulated=is_simulated(reading), reading=with_counts(reading, bytes(data), mapping)
+        )
 
 
 def redirect_queued_tasks(apps: Any, schema_editor: Any) -> None:
@@ -44,6 +47,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunPython(write_records),
-        migrations.RunPython(flag_simulated_studies),
+        migrations.RunPython(upgrade_data_sets),
         migrations.RunPython(redirect_queued_tasks),
     ]

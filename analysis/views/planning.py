@@ -1,24 +1,19 @@
 """The Analysis page: scenarios, and starting a run."""
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from analysis.data_sets import saved_data
 from analysis.forms.run import RunForm
 from analysis.forms.scenario import ScenarioForm
 from analysis.known import with_known
-from analysis.models import DataSet, SavedScenario, encode
+from analysis.models import SavedScenario, encode
 from analysis.runs import start_run
 from filedrawer import limits
 from filedrawer_web.pages import errors_on, form_page, posted
 from reviews.access import team
 from reviews.models import Review, Role
-
-
-def saved_data(review: Review) -> QuerySet[DataSet]:
-    """Newest first."""
-    return review.data_sets.exclude(reading="").order_by("-pk").defer("data", "reading")
 
 
 @team()
@@ -44,9 +39,7 @@ def overview(request: HttpRequest, review: Review) -> HttpResponse:
         template="analysis/overview.html",
         data_sets=data_sets,
         runs=runs,
-        draft=review.data_sets.filter(reading="", pk__gt=data_sets[0].pk if data_sets else 0)
-        .values("pk", "name")
-        .last(),
+        drafts=review.data_sets.filter(reading="").order_by("-pk").values("pk", "name", "at"),
     )
 
 

@@ -1,72 +1,31 @@
 """Uploading studies, previewing how they were read, and saving them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from msgspec.structs import replace
 
+from analysis import data_sets
+from analysis.data_sets import Attempt
 from analysis.forms.mapping import MappingForm, StudiesForm
-from analysis.models import DataSet, encode, network_of
+from analysis.models import DataSet
 from filedrawer import limits
-from filedrawer.errors import InputError
 from filedrawer.figures.catalogue import network_picture
-from filedrawer.names import fold, tidy
+from filedrawer.names import tidy
 from filedrawer.report.about import Source
 from filedrawer.studies.blank_sheets import blank_sheet, layouts_for
-from filedrawer.studies.layouts import Mapping, UnclearColumns
-from filedrawer.studies.network import Network
-from filedrawer.studies.reader import Reading, interpret, open_sheet
-from filedrawer_web.pages import download, form_page, posted, serves_figures
+from filedrawer.studies.building import LEFT_OUT, SetAside
+from filedrawer.studies.describing import arm_texts, changes, effect_texts
+from filedrawer.studies.study import Study
+from filedrawer_web.forms import Form
+from filedrawer_web.pages import download, errors_on, form_page, posted, serves_figures
 from reviews.access import team
 from reviews.models import Review, Role
 
-_SAMPLES = 6
-
-
-@dataclass
-class Attempt:
-    """As much as could be read, and what stopped the rest."""
-
-    mapping: Mapping
-    header: tuple[str, ...] = ()
-    strangers: list[str] = field(default_factory=list)
-    """The file's treatments that the review does not list."""
-    reading: Reading | None = None
-    network: Network | None = None
-    error: InputError | None = None
-
-
-def _attempt(data_set: DataSet) -> Attempt:
-    review = data_set.review
-    attempt = Attempt(data_set.how_read)
-    try:
-        if data_set.reading:
-            attempt.reading = data_set.as_read
-        else:
-            sheet = open_sheet(bytes(data_set.data), attempt.mapping)
-            attempt.header = sheet.header
-            attempt.reading = interpret(
-                sheet, measure=review.effect_measure, mapping=replace(attempt.mapping, rename={})
-            )
-            own = {fold(name): name for name in review.treatments}
-            attempt.strangers = [name for name in attempt.reading.treatments if fold(name) not in own]
-            # The review's spellings go into the mapping, so that the file and the mapping alone repeat this reading.
-            rename = {name: own[fold(name)] for name in attempt.reading.treatments if own.get(fold(name), name) != name}
-            rename |= {old: new for old, new in attempt.mapping.rename.items() if old in attempt.strangers}
-            attempt.mapping = replace(attempt.mapping, rename=rename)
-            if rename:
-                attempt.reading = interpret(sheet, measure=review.effect_measure, mapping=attempt.mapping)
-        limits.refuse_over(
-            len({*review.treatments, *attempt.reading.treatments}), limits.TREATMENTS, "treatments in the review"
-        )
-        attempt.network = network_of(data_set, attempt.reading)
-    except InputError as error:
-        attempt.error = error
-    return attempt
+_SENTENCES = 3
+_FIRST_ROWS = 6
 
 
 @team(Role.EDITOR)
@@ -76,8 +35,11 @@ def upload(request: HttpRequest, review: Review) -> HttpResponse:
         name = (
             tidy(form.cleaned_data["file"].name)[: limits.NAME_LENGTH] if form.cleaned_data["file"] else "Pasted cells"
         )
-        given = {key: form.cleaned_data[key] for key in ("data", "simulated")}
-        return redirect("data-set", review.pk, review.data_sets.create(name=name or "Studies", **given).pk)
+        data = form.cleaned_data
+        draft, earlier = data_sets.add_draft(review, name or "Studies", data["data"], simulated=data["simulated"])
+        if earlier:
+            messages.success(request, f"It is read with the choices that were made for {earlier}.")
+        return redirect("data-set", review.pk, draft.pk)
     return form_page(
         request,
         form,
@@ -98,48 +60,86 @@ def template(request: HttpRequest, review: Review, layout: str) -> HttpResponse:
 @team()
 def detail(request: HttpRequest, review: Review, data_set_id: int) -> HttpResponse:
     data_set = get_object_or_404(review.data_sets, pk=data_set_id)
-    attempt = _attempt(data_set)
-    context: dict[str, Any] = {"title": data_set.name, "data_set": data_set, "attempt": attempt}
-    if not data_set.reading:
-        form = MappingForm(data_set.how_read, attempt.header, attempt.strangers, review, **posted(request))
+    found = data_sets.attempt(data_set)
+    context: dict[str, Any] = {"title": data_set.name, "data_set": data_set, "attempt": found}
+    if found.reader:
+        form = MappingForm(found, review, **posted(request))
         if form.is_valid():
-            # What is saved must be what was previewed, so a change of mapping shows the preview again.
-            if form.mapping() != data_set.how_read:
-                review.data_sets.filter(pk=data_set.pk, reading="").update(mapping=encode(form.mapping()))
-                messages.success(
-                    request, "Not saved yet: the file was read again with your choices. Check it, then save."
-                )
-            elif "save" in request.POST and attempt.network:
-                _save(data_set, attempt)
-                messages.success(request, "The studies are saved.")
-                return redirect("analysis", review.pk)
-            return redirect("data-set", review.pk, data_set.pk)
-        unclear = isinstance(attempt.error, UnclearColumns) or not attempt.header
-        context |= {"title": f"Preview: {data_set.name}", "form": form, "unclear": unclear}
-    if attempt.reading:
-        studies = attempt.reading.studies
+            with errors_on(form):
+                return _submitted(request, data_set, found, form)
+        context |= {"title": f"Preview: {data_set.name}", "form": form}
+        if sheet := found.reader.sheet:
+            context |= {"sheet": sheet, "above": sheet.above[-3:], "first_rows": sheet.rows[:_FIRST_ROWS]}
+    context["studies"] = list(_studies(found, review))
+    if found.reading:
+        studies = found.reading.studies
         context["samples"] = [
             review.wording.finding(study.name, study.effects[0], study.arms[1], study.arms[0])
-            for study in studies[:: max(1, len(studies) // _SAMPLES)][:_SAMPLES]
+            for study in studies[:: max(1, len(studies) // _SENTENCES)][:_SENTENCES]
         ]
+        earlier = data_sets.saved_data(review)
+        if last := (earlier.filter(pk__lt=data_set.pk) if data_set.reading else earlier).first():
+            context |= {"last": last, "changes": changes(last.as_read, found.reading, review.reference)}
     return render(request, "analysis/data_set.html", context)
 
 
-def _save(data_set: DataSet, attempt: Attempt) -> None:
-    assert attempt.reading
-    with transaction.atomic():
-        review = Review.objects.select_for_update().get(pk=data_set.review_id)
-        review.treatments += [name for name in attempt.reading.treatments if name not in review.treatments]
-        review.save(update_fields=["treatments"])
-        review.data_sets.filter(pk=data_set.pk, reading="").update(
-            mapping=encode(attempt.mapping), reading=encode(attempt.reading)
-        )
+def _submitted(request: HttpRequest, draft: DataSet, found: Attempt, form: MappingForm) -> HttpResponse:
+    """What is saved must be what was previewed, so a change of mapping shows the preview again."""
+    if form.mapping() != found.mapping:
+        data_sets.remap(draft, form.mapping())
+        messages.success(request, "Not saved yet: the file was read again with your choices.")
+    elif "save" in request.POST and found.network:
+        data_sets.save(draft, found, form.known())
+        messages.success(request, "The studies are saved.")
+        return redirect("analysis", draft.review_id)
+    return redirect("data-set", draft.review_id, draft.pk)
+
+
+def _studies(found: Attempt, review: Review) -> Iterator[dict[str, Any]]:
+    """Every study in the file, whether or not it could be read."""
+    studies: dict[str, Study | SetAside | None] = {}
+    if found.reader:
+        studies = {name: found.reader.built.get(name) for name in found.reader.studies}
+    elif found.reading:
+        every: list[Study | SetAside] = [*found.reading.studies, *found.reading.set_aside]
+        studies = {study.name: study for study in every}
+    for name, study in studies.items():
+        if isinstance(study, Study):
+            yield {
+                "name": name,
+                "arms": arm_texts(study),
+                "effects": effect_texts(study, review.effect_measure, review.reference),
+            }
+        elif study:
+            yield {
+                "name": name,
+                "arms": study.sizes,
+                "why": f"Not analysed: {study.reason}.",
+                "left_out": study.reason == LEFT_OUT,
+            }
+        else:
+            yield {"name": name, "why": "It cannot be read: see the problems above."}
+
+
+@team(Role.EDITOR)
+def delete(request: HttpRequest, review: Review, data_set_id: int) -> HttpResponse:
+    data_set = get_object_or_404(review.data_sets.defer("data"), pk=data_set_id)
+    form = Form(**posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            data_sets.delete(data_set)
+            messages.success(
+                request, f"{data_set.name} is deleted. Any treatments that it added can be removed in the settings."
+            )
+            return redirect("analysis", review.pk)
+    intro = "This erases the file as it was uploaded, and the studies that were read from it."
+    return form_page(request, form, f"Delete {data_set.name}", "Delete it for good", intro=intro, danger=True)
 
 
 @team()
 @serves_figures
 def diagram(request: HttpRequest, review: Review, data_set_id: int) -> HttpResponse:
-    if not (network := _attempt(get_object_or_404(review.data_sets, pk=data_set_id)).network):
+    if not (network := data_sets.attempt(get_object_or_404(review.data_sets, pk=data_set_id)).network):
         raise Http404
     return HttpResponse(*network_picture(network).render("svg"), content_type="image/svg+xml")
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from filedrawer import limits
 from filedrawer.errors import InputError
+from filedrawer.grids import decode
 from filedrawer.names import fold, listed
 from filedrawer.panel.priorset import MissingStudies, Name, Normal, PriorSet, Total, Value, covered, entry_for
-from filedrawer.sheets import decode
 from filedrawer.studies.network import Network
 
 

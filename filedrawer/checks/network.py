@@ -9,12 +9,11 @@ from scipy import special
 from scipy.sparse.csgraph import connected_components
 
 from filedrawer.engines.cochran import design_by_treatment, split_q
-from filedrawer.engines.design import EFFECTS, Design
-from filedrawer.engines.effect_priors import EffectPriors
+from filedrawer.engines.effect_priors import VAGUE_SD, EffectPriors
 from filedrawer.engines.estimates import Cochran, Deviance, Estimate
 from filedrawer.engines.exact import Mixture
 from filedrawer.engines.linear import Linear, reml_tau
-from filedrawer.engines.rows import Rows
+from filedrawer.engines.rows import Rows, contrast_columns
 from filedrawer.measures import Array
 from filedrawer.models.fitting import Fitter
 from filedrawer.models.inputs import Inputs, one_thread
@@ -68,12 +67,12 @@ def check(inputs: Inputs, *, report: bool = True) -> Checks:
     rows = inputs.rows
     other = Fitter(inputs.network, tau_prior="" if inputs.tau_prior.is_zero else "none", seed=inputs.seed)
     with one_thread():
-        tau = 0.0 if inputs.tau_prior.is_zero else reml_tau([inputs.linear])
+        tau = 0.0 if inputs.tau_prior.is_zero else reml_tau([inputs.unadjusted.linear])
         return Checks(
             *split_q(inputs.linear, rows.design_of_study[rows.study]),
             consistency=inputs.unadjusted.deviance(rows),
             unrelated=_unrelated_means(inputs) if report else None,
-            node_splits=node_splits(rows, tau),
+            node_splits=node_splits(inputs.likelihood_rows, tau),
             egger=egger(rows),
             inconsistency=design_by_treatment(inputs.linear, rows.design_of_study[rows.study]),
             other_tau=other.fit(STANDARD.name).without_draws(),
@@ -82,7 +81,7 @@ def check(inputs: Inputs, *, report: bool = True) -> Checks:
 
 
 def _tau_prior_widening(inputs: Inputs) -> float:
-    doubled = Mixture.of(inputs.linear, inputs.vague, inputs.tau_prior.doubled())
+    doubled = Mixture.of(inputs.unadjusted.model, inputs.vague, inputs.tau_prior.doubled())
     return doubled.contrast(inputs.focus_contrast).width / inputs.unadjusted.contrast(inputs.focus_contrast).width
 
 
@@ -115,8 +114,9 @@ def _unrelated_means(inputs: Inputs) -> Deviance | None:
     if not treatments - 1 < comparisons <= MOST_UNRELATED_EFFECTS:
         return None
     plus, minus = np.split(index[1:], 2)
-    model = Linear(rows.y, rows.lam, Design({EFFECTS: rows.contrast_columns(plus, minus, comparisons)}))
-    return Mixture.of(model, EffectPriors.vague(comparisons, inputs.network.unit), inputs.tau_prior).deviance(rows)
+    priors = EffectPriors.centred(np.full(comparisons, VAGUE_SD * inputs.network.unit))
+    model = inputs.likelihood(priors, contrast_columns(plus, minus, comparisons))
+    return Mixture.of(model, priors, inputs.tau_prior).deviance(rows)
 
 
 def node_splits(rows: Rows, tau: float) -> tuple[NodeSplit, ...]:
@@ -145,7 +145,7 @@ def node_splits(rows: Rows, tau: float) -> tuple[NodeSplit, ...]:
         covariances = np.linalg.solve(precision[np.ix_(free, free)], np.eye(free.sum())[at])
         indirect = Estimate.normal(float(covariances @ total[free]), float(covariances[at]))
 
-        effects, variances = np.array([network.studies[i].contrast(treatment, comparator) for i in studies]).T
+        effects, variances = np.array([rows.studies[i].contrast(treatment, comparator) for i in studies]).T
         weights = 1 / (variances + tau**2)
         direct = Estimate.normal(float(weights @ effects / weights.sum()), float(1 / weights.sum()))
         splits.append(NodeSplit(treatment, comparator, len(studies), direct, indirect))

@@ -71,7 +71,7 @@ class _Sweep:
     def _published(self, tau: Array, column: int) -> tuple[Array, Array, Array]:
         """For each tau: every effect's mean, its covariance with this one, and the log likelihood."""
         if new := [value for value in tau.tolist() if value not in self._solved]:
-            solution = self.inputs.linear.solve(np.array(new), 0.0, self.inputs.vague.precision)
+            solution = self.inputs.unadjusted.model.solve(np.array(new), 0.0, self.inputs.vague.precision)
             parts = zip(solution.mean, solution.covariance, solution.log_likelihood, strict=True)
             self._solved.update(zip(new, parts, strict=True))
         means, covariances, likelihoods = zip(*(self._solved[value] for value in tau.tolist()), strict=True)
@@ -92,7 +92,7 @@ class _Sweep:
                 misfit += (count - 1) * np.log(each)  # Rows that agree perfectly are evidence of a small tau.
             return likelihood[:, None] - misfit / 2, means, covariances, gain, variance * each / count / total
 
-        nodes = integrate(lambda tau: update(tau)[0], self.inputs.tau_prior, self.inputs.linear)
+        nodes = integrate(lambda tau: update(tau)[0], self.inputs.tau_prior, self.inputs.linear.tau_range)
         _, means, covariances, gain, new_variance = update(nodes.tau)
         weights = nodes.weights
         new_mean = means[:, [column]] + covariances[:, [column]] * gain

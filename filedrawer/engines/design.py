@@ -39,14 +39,7 @@ class Design:
         """By block. The coefficients lie along the last axis."""
         return {name: coefficients[..., columns] for name, columns in self.columns.items()}
 
-    def join(self, by_block: dict[str, Array]) -> Array:
-        """The reverse of `split`."""
-        parts = [
-            by_block[name][..., None] if block.ndim == 1 else by_block[name] for name, block in self.blocks.items()
-        ]
-        return np.concatenate(parts, axis=-1)
-
-    def per_column(self, **by_block: float) -> Array:
+    def per_column(self, **by_block: Array | float) -> Array:
         """Each block's value, repeated for its columns."""
         values = np.empty(self.matrix.shape[1])
         for name, columns in self.columns.items():

@@ -9,11 +9,21 @@ import numpy as np
 from filedrawer.measures import Array
 from filedrawer.panel.part_b import Evidence, NormalPrior, conflate, pool
 from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet
+from filedrawer.studies.network import Network
 
 type EffectEntry = Normal | MissingStudies
 
 VAGUE_SD = 100.0
 """In the network's units."""
+ONE_SIDED_SD = 2.82
+"""For an effect that the counts bound on one side only: a ratio within 1/250 to 250 (Günhan, Röver and Friede 2020)."""
+
+
+def vague_sds(network: Network) -> Array:
+    """For each effect, where nothing else is believed."""
+    return np.array(
+        [ONE_SIDED_SD if name in network.one_sided else VAGUE_SD * network.unit for name in network.treatments[1:]]
+    )
 
 
 def fixed_prior(priors: PriorSet, entry: EffectEntry) -> NormalPrior:
@@ -44,19 +54,15 @@ class EffectPriors:
         return cls(np.zeros(len(sds)), sds**-2.0, Evidence(np.zeros(shape), np.zeros(shape), np.ones(shape)))
 
     @classmethod
-    def vague(cls, count: int, unit: float, sizes: int = 1) -> "EffectPriors":
-        return cls.centred(np.full(count, VAGUE_SD * unit), sizes)
-
-    @classmethod
     def of(
-        cls, entries: Sequence[EffectEntry | None], priors: PriorSet, unit: float, *, heterogeneous: bool
+        cls, entries: Sequence[EffectEntry | None], priors: PriorSet, network: Network, *, heterogeneous: bool
     ) -> "EffectPriors":
         """From an entry for each treatment after the reference; None is vague.
 
         If missing studies are `heterogeneous`, a grid's prior depends on tau.
         """
         sizes = max((len(grid.sizes) for grid in priors.missing), default=1)
-        result = cls.vague(len(entries), unit, sizes)
+        result = cls.centred(vague_sds(network), sizes)
         for row, entry in enumerate(entries):
             if heterogeneous and isinstance(entry, MissingStudies):
                 own = Evidence.of(entry, priors.measure, priors.unit_variance or 0)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from scipy import special
 
 from filedrawer.measures import Z95, Measure
+from filedrawer.studies.network import Network
 
 QUANTILES = np.array([0.5, 0.025, 0.975])
 ENOUGH_ESS = 2000
@@ -71,6 +72,11 @@ class Deviance(Struct, frozen=True):
     residual: float
     pd: float
     by_study: tuple[float, ...]
+    points: tuple[int, ...] = ()
+    """Each study's data points: its arms if they are counts, else its contrasts. Format 1 did not store them."""
+
+    def points_in(self, network: Network) -> tuple[int, ...]:
+        return self.points or tuple(len(study.effects) for study in network.studies)
 
     @property
     def dic(self) -> float:

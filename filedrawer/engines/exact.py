@@ -2,7 +2,8 @@
 
     p(b | y) = sum over nodes k of  p(tau_k | y) Normal(b; mean_k, covariance_k)
 
-`linear` gives each normal and the likelihood of its tau, and `quadrature` chooses the nodes.
+`linear` gives each normal and the likelihood of its tau, or `propagation` if there are counts. `quadrature` chooses
+the nodes.
 """
 
 from dataclasses import dataclass
@@ -17,8 +18,10 @@ from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Sampling
 from filedrawer.engines.heterogeneity import TauPrior
 from filedrawer.engines.linear import Linear, Solution
 from filedrawer.engines.posterior import KEPT_DRAWS, Description
+from filedrawer.engines.propagation import Propagated
 from filedrawer.engines.quadrature import Nodes, integrate
 from filedrawer.engines.rows import Rows
+from filedrawer.engines.stand_ins import StandIns
 from filedrawer.measures import Array
 
 DRAWS = 40_000
@@ -29,20 +32,20 @@ INDEPENDENT = Sampling(ess=DRAWS, draws=DRAWS)
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    model: Linear
+    model: Linear | Propagated
     priors: EffectPriors
     tau_prior: TauPrior
     nodes: Nodes
     solution: Solution
 
     @classmethod
-    def of(cls, model: Linear, priors: EffectPriors, tau_prior: TauPrior) -> "Mixture":
+    def of(cls, model: Linear | Propagated, priors: EffectPriors, tau_prior: TauPrior) -> "Mixture":
         """`priors` has a row for every column of the model's design."""
 
         def solve(tau: Array) -> Solution:
             return model.solve(tau, *priors.given(tau[:, None, None]))
 
-        nodes = integrate(lambda tau: solve(tau).log_likelihood, tau_prior, model)
+        nodes = integrate(lambda tau: solve(tau).log_likelihood, tau_prior, model.tau_range)
         return cls(model, priors, tau_prior, nodes, solve(nodes.tau))
 
     @property
@@ -77,7 +80,24 @@ class Mixture:
         quantiles = self.tau_prior.density.tau(self.nodes.quantiles(QUANTILES))
         return Summary(mean, sd, *quantiles.tolist())
 
+    @cached_property
+    def stand_ins(self) -> StandIns | None:
+        """If there are counts: their sites at the median tau."""
+        if isinstance(self.model, Linear):
+            return None
+        return self.model.stand_ins(float(self.nodes.tau[np.searchsorted(np.cumsum(self.nodes.weights), 0.5)]))
+
+    @cached_property
+    def linear(self) -> Linear:
+        """The model as independent rows."""
+        if isinstance(self.model, Linear):
+            return self.model
+        assert self.stand_ins
+        return Linear(self.stand_ins.rows.y, self.stand_ins.rows.lam, self.stand_ins.rows.design)
+
     def deviance(self, rows: Rows) -> Deviance:
+        if isinstance(self.model, Propagated):
+            return self.model.deviance(self.nodes.tau, self.nodes.weights, self.solution)
         residuals = self.model.y - self.solution.mean @ self.model.x.T
         uncertainty = self.model.fitted_variance(self.solution.covariance)
         return summaries.deviance(rows, self.nodes.weights, residuals, self.nodes.tau[:, None], uncertainty)

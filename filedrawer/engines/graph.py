@@ -12,6 +12,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from filedrawer.engines.counts import Events
 from filedrawer.engines.heterogeneity import TauDensity
 from filedrawer.engines.problem import KNOTS, Problem, Tensor
 
@@ -23,6 +24,7 @@ class Graph:
         packed = {name: pm.Data(name, values) for name, values in problem.packed().items()}
         self._parameters, data = problem.unpacked(packed, pm.Normal("standard_normals", shape=size))
         self.data = SimpleNamespace(**data)
+        self._link = problem.link
 
     def normal(self, name: str) -> Tensor:
         """A parameter with a standard normal prior."""
@@ -44,6 +46,39 @@ class Graph:
     def add_normal(self, residual: Tensor, variance: Tensor) -> None:
         """residual ~ Normal(0, variance), element by element."""
         self.add(-(residual**2 / variance + pt.log(variance)) / 2)
+
+    def add_studies(self, d: Tensor, tau: Tensor) -> dict[str, Tensor]:
+        """The standard likelihood of every study. Returns what is to be kept of it: eta, if there are counts.
+
+        The rows hold normal sites in place of counts. So each arm's eta is drawn from its posterior under those
+        sites, given d and tau, and then its site is taken out of the density and its exact likelihood put in. That is
+        the model in `engines.propagation` exactly: the sites only choose coordinates in which chains mix well.
+        """
+        data = self.data
+        self.add_normal(data.y - data.x @ d, data.lam + tau**2)
+        if not self._link:
+            return {}
+
+        def study_sum(by_arm: Tensor) -> Tensor:
+            return pt.zeros(data.study_arms.shape[0])[data.arm_study].inc(by_arm)
+
+        effect = pt.concatenate([pt.zeros(1), d])[data.arm_treatment]
+        weight = 1 / (1 / data.site_precision + tau**2 / 2)
+        total = study_sum(weight)
+        level = study_sum(weight * (data.site_mean - effect)) / total + self.normal("levels") / pt.sqrt(total)
+        kept = weight / data.site_precision
+        eta = data.site_mean + kept * (level[data.arm_study] + effect - data.site_mean)
+        eta += tau * pt.sqrt(kept / 2) * self.normal("arms")
+        self.add(data.site_precision * (eta - data.site_mean) ** 2 / 2)
+
+        if self._link == "log":
+            # No risk is above 1. The level has a flat prior, so it can be bent smoothly to keep each study below that.
+            steepness = 2 * pt.sqrt(study_sum(data.site_precision))
+            excess = steepness * eta[data.study_arms].max(axis=1)
+            eta -= (pt.softplus(excess) / steepness)[data.arm_study]
+            self.add(-pt.softplus(excess))
+        self.add(Events(self._link, data.events, data.others, data.time, data.is_rate).log_likelihood(eta, pt))
+        return {"eta": eta}
 
     def add_vague_prior(self, coefficients: Tensor) -> None:
         self.add(-self.data.prior_precision * coefficients**2 / 2)

@@ -56,22 +56,37 @@ class Linear:
     def normal_equations(self, tau: Array) -> tuple[Array, Array, Array]:
         """The weights, x'Wx and x'Wy."""
         weight = self.count / (self.lam + tau[:, None] ** 2)
+        return weight, self._gram(weight), (weight * self.y) @ self.x
+
+    def _gram(self, weight: Array) -> Array:
         p = self.x.shape[1]
-        return weight, (self._outer_products @ weight.T).T.reshape(-1, p, p), (weight * self.y) @ self.x
+        return (self._outer_products @ weight.T).T.reshape(-1, p, p)
+
+    @property
+    def tau_range(self) -> tuple[float, float]:
+        """The likelihood of tau has its features between these: the smallest SE, and the largest effect or SE."""
+        return float(self.lam.min() ** 0.5), float(max(np.abs(self.y).max(), self.lam.max() ** 0.5))
 
     def solve(self, tau: Array, prior_mean: Array | float = 0.0, prior_precision: Array | float = 0.0) -> Solution:
-        """With independent normal priors of mean m and precision H, and W = diag(count / (lam + tau²)):
+        variance = self.lam + tau[:, None] ** 2
+        spread = (self.count * np.log(variance)).sum(axis=1)
+        return self.weighted(self.count / variance, self.y, spread, prior_mean, prior_precision)
+
+    def weighted(
+        self, weight: Array, y: Array, spread: Array, prior_mean: Array | float, prior_precision: Array | float
+    ) -> Solution:
+        """For each row of weights W, with independent normal priors of mean m and precision H. `spread` is -log|W|.
 
         precision = x'Wx + H,    mean = precision⁻¹ (x'Wy + H m)
         -2 log likelihood = (y - x mean)'W(y - x mean) + (mean - m)'H(mean - m) - log|W| + log|precision| - log|H|
         """
-        weight, precision, weighted = self.normal_equations(tau)
+        precision = self._gram(weight)
         diagonal = np.arange(self.x.shape[1])
         precision[:, diagonal, diagonal] += prior_precision
-        mean = np.linalg.solve(precision, (weighted + prior_precision * prior_mean)[..., None])[..., 0]
-        misfit = (weight * (self.y - mean @ self.x.T) ** 2).sum(axis=1)
+        mean = np.linalg.solve(precision, ((weight * y) @ self.x + prior_precision * prior_mean)[..., None])[..., 0]
+        misfit = (weight * (y - mean @ self.x.T) ** 2).sum(axis=1)
         misfit += (prior_precision * (mean - prior_mean) ** 2).sum(axis=1)
-        spread = (self.count * np.log(self.lam + tau[:, None] ** 2)).sum(axis=1) + np.linalg.slogdet(precision)[1]
+        spread = spread + np.linalg.slogdet(precision)[1]
         if np.any(prior_precision):
             spread -= np.log(prior_precision).sum(axis=-1)
         return Solution(mean, precision, -(misfit + spread) / 2)

@@ -83,4 +83,5 @@ class Posterior:
     opinion_share: float = 0.0
     selection: SelectionFacts | None = None
     informed: bool = True
+    doubt: str = ""
     notes: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import special
 
 from filedrawer.engines.design import Design
 from filedrawer.engines.exact import Mixture
+from filedrawer.engines.stand_ins import StandIns
 from filedrawer.measures import Array
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Problem:
     """Vectors and matrices."""
     design: Design
     """It names the blocks of what the builder returns as "coefficients"."""
+    link: str = ""
+    """Set if `Graph.add_studies` is to give counts their exact likelihood."""
 
     @classmethod
     def guided(cls, builder: Builder, guide: Mixture, parameters: Shapes, data: dict[str, Array]) -> "Problem":
@@ -44,6 +47,14 @@ class Problem:
         `parameters` must include "tau" and "coefficients" if the builder asks `Graph` for those.
         """
         return cls(builder, parameters, _from_guide(guide) | data, guide.model.design)
+
+    def with_counts(self, stand_ins: StandIns | None) -> "Problem":
+        """For a builder that calls `Graph.add_studies`. The stand-ins are those of its guide."""
+        if not stand_ins:
+            return self
+        counts = stand_ins.counts
+        parameters = self.parameters | {"levels": counts.studies.shape, "arms": counts.study.shape}
+        return replace(self, parameters=parameters, data=self.data | stand_ins.graph_data(), link=counts.data.link)
 
     @property
     def size(self) -> int:
@@ -54,7 +65,7 @@ class Problem:
         """All that the graph depends on. It never depends on values or lengths."""
         data = tuple((name, values.dtype.kind == "i", values.ndim) for name, values in self.data.items())
         parameters = tuple((name, len(shape)) for name, shape in self.parameters.items())
-        return self.builder, parameters, data
+        return self.builder, self.link, parameters, data
 
     def packed(self) -> dict[str, Array]:
         """The data as two arrays, because nutpie takes a third of a second to wrap each one.
@@ -100,7 +111,7 @@ def _from_guide(guide: Mixture) -> dict[str, Array]:
 
     The coordinates affect only how fast the chains mix. `Graph` adds their Jacobian to the density.
     """
-    model = guide.model
+    model = guide.linear
     nodes = guide.nodes
     normal_scores = np.arange(-4.0, 5.0)
     tau_quantiles = nodes.quantiles(special.ndtr(normal_scores)) if len(nodes.x) > 1 else normal_scores

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import special
 
 from filedrawer.engines.heterogeneity import TauPrior
-from filedrawer.engines.linear import Linear
 from filedrawer.measures import Array
 
 _NEGLIGIBLE = 18.0
@@ -46,7 +45,7 @@ class Nodes:
         return np.interp(probabilities, below / density.sum(), x)
 
 
-def integrate(log_likelihood: Callable[[Array], Array], prior: TauPrior, model: Linear) -> Nodes:
+def integrate(log_likelihood: Callable[[Array], Array], prior: TauPrior, tau_range: tuple[float, float]) -> Nodes:
     """Scan widely, then halve the step wherever there is mass or a peak until every mode is resolved."""
     if prior.is_zero:
         return Nodes(np.zeros(1), 1.0, np.zeros(1), log_likelihood(np.zeros(1)))
@@ -55,8 +54,7 @@ def integrate(log_likelihood: Callable[[Array], Array], prior: TauPrior, model: 
     def evaluate(x: Array) -> Array:
         return (log_likelihood(density.tau(x)).T + density.log_density(x)).T
 
-    low = np.log(model.lam.min()) / 2
-    high = np.log(max(np.abs(model.y).max(), model.lam.max() ** 0.5))
+    low, high = np.log(tau_range)
     step = 1.0
     x = np.arange(min(low, prior.log_scale) - 6, max(high, prior.log_scale) + 3, step)
     values = evaluate(x)

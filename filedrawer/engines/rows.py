@@ -4,6 +4,7 @@ A study has effects y, sampling covariance S and heterogeneity tau² P. With S U
 rows U'y are independent, with variance lam + tau². Every model is built on these rows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from scipy import sparse
 from filedrawer.engines.design import EFFECTS, Design
 from filedrawer.measures import Array
 from filedrawer.studies.network import Network
+from filedrawer.studies.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,8 @@ class Rows:
     """There is one row for each contrast, in the network's order of studies."""
 
     network: Network
+    studies: Sequence[Study]
+    """Those behind `y` and `lam`: the network's own, unless others stand in for its counts."""
     y: Array
     lam: Array
     study: Array
@@ -29,11 +33,11 @@ class Rows:
     treatment: Array
     effect: Array
     se: Array
-    """These four are per contrast, before the rotation. Treatments are indices, with the reference as 0."""
+    """These four are per contrast, as reported. Treatments are indices, with the reference as 0."""
 
     @classmethod
-    def of(cls, network: Network) -> "Rows":
-        studies = network.studies
+    def of(cls, network: Network, stand_ins: Sequence[Study] = ()) -> "Rows":
+        studies = stand_ins or network.studies
         index = {name: i for i, name in enumerate(network.treatments)}
         sizes = np.array([len(study.effects) for study in studies])
         starts = np.cumsum(sizes) - sizes
@@ -50,29 +54,27 @@ class Rows:
             entries.append([block.ravel() for block in blocks])
         values, row, column = map(np.concatenate, zip(*entries, strict=True))
         rotation = sparse.csr_array((values, (row, column)))
-        effect = np.array([y for study in studies for y in study.effects])
         return cls(
             network=network,
-            y=rotation @ effect,
+            studies=studies,
+            y=rotation @ np.array([y for study in studies for y in study.effects]),
             lam=lam,
             study=np.repeat(np.arange(len(studies)), sizes),
             rotation=rotation,
             baseline=np.repeat([index[study.arms[0]] for study in studies], sizes),
             treatment=np.array([index[arm] for study in studies for arm in study.arms[1:]]),
-            effect=effect,
-            se=np.array([se for study in studies for se in study.ses]),
+            effect=np.array([y for study in network.studies for y in study.effects]),
+            se=np.array([se for study in network.studies for se in study.ses]),
         )
 
-    def contrast_columns(self, plus: Array, minus: Array, columns: int) -> Array:
-        """The rows for contrasts that each estimate parameter `plus` less parameter `minus`. Parameter 0 is zero."""
-        contrasts = np.zeros((len(plus), columns + 1))
-        contrasts[np.arange(len(plus)), plus] += 1
-        contrasts[np.arange(len(plus)), minus] -= 1
-        return self.rotation @ contrasts[:, 1:]
+    @cached_property
+    def contrasts(self) -> Array:
+        """The design before the rotation."""
+        return contrast_columns(self.treatment, self.baseline, len(self.network.treatments) - 1)
 
     @cached_property
     def x(self) -> Array:
-        return self.contrast_columns(self.treatment, self.baseline, len(self.network.treatments) - 1)
+        return self.rotation @ self.contrasts
 
     @cached_property
     def f(self) -> Array:
@@ -93,3 +95,11 @@ class Rows:
         """Per study, the index of its set of treatments in `Network.designs`."""
         index = {design: i for i, design in enumerate(self.network.designs)}
         return np.array([index[study.arms] for study in self.network.studies])
+
+
+def contrast_columns(plus: Array, minus: Array, columns: int) -> Array:
+    """The design for contrasts that each estimate parameter `plus` less parameter `minus`. Parameter 0 is zero."""
+    contrasts = np.zeros((len(plus), columns + 1))
+    contrasts[np.arange(len(plus)), plus] += 1
+    contrasts[np.arange(len(plus)), minus] -= 1
+    return contrasts[:, 1:]

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from filedrawer.engines.counts import Counts
 from filedrawer.engines.estimates import QUANTILES, Deviance, Estimate, Summary
 from filedrawer.engines.quadrature import mixture_quantiles
 from filedrawer.engines.rows import Rows
+from filedrawer.engines.stand_ins import StandIns
 from filedrawer.measures import Array, Better
 
 _DEVIANCE_DRAWS = 2000
@@ -73,23 +75,48 @@ def rank_probabilities(d: Array, better: Better) -> tuple[tuple[float, ...], ...
     return tuple(map(tuple, (table / len(d)).tolist()))
 
 
-def deviance(rows: Rows, weights: Array, residuals: Array, tau: Array, uncertainty: Array | float = 0.0) -> Deviance:
+def deviance(
+    rows: Rows,
+    weights: Array,
+    residuals: Array,
+    tau: Array,
+    uncertainty: Array | float = 0.0,
+    arms: tuple[Counts, Array, Array] | None = None,
+) -> Deviance:
     """Residual deviance and pD given each study's own effect, which is integrated out here and not sampled.
 
     There is a row per draw or node. `uncertainty` is the variance of the residuals at a node. Given d and tau,
     a row's own effect has variance lam (1 - kept), and leaves the share kept = lam / (lam + tau²) of its residual.
+    Studies with counts have their own likelihood's deviance, from the weighted points of eta in `arms`.
     """
     kept = rows.lam / (rows.lam + tau**2)
     by_row = weights @ (kept**2 * (residuals**2 + uncertainty) / rows.lam + 1 - kept)
     at_mean = (weights @ (kept * residuals)) ** 2 / rows.lam
-    return Deviance(
-        float(by_row.sum()), float((by_row - at_mean).sum()), tuple(np.bincount(rows.study, by_row).tolist())
-    )
+    residual = np.bincount(rows.study, by_row)
+    leverage = np.bincount(rows.study, by_row - at_mean)
+    points = np.bincount(rows.study)
+    if arms:
+        counts, eta, eta_weights = arms
+        residual[counts.studies], leverage[counts.studies] = map(
+            counts.study_sum, counts.data.deviance(eta, eta_weights)
+        )
+        points[counts.studies] += 1
+    return Deviance(float(residual.sum()), float(leverage.sum()), tuple(residual.tolist()), tuple(points.tolist()))
 
 
-def deviance_of_draws(rows: Rows, fitted: Array, tau: Array) -> Deviance:
-    """`fitted` has a row per draw. So has `tau`, with one column, or one for each of the data's rows."""
-    return deviance(rows, np.full(len(fitted), 1 / len(fitted)), rows.y - fitted, tau)
+def deviance_of_draws(
+    rows: Rows, contrasts: Array, tau: Array, stand_ins: StandIns | None = None, eta: Array | None = None
+) -> Deviance:
+    """`contrasts` are their means, with a row per draw. So has `tau`, with one column, or one for each contrast.
+
+    If there are counts, `eta` has the draws of each arm's predictor, where those were sampled.
+    """
+    weights = np.full(len(contrasts), 1 / len(contrasts))
+    arms = None
+    if stand_ins:
+        points = stand_ins.predictors(contrasts, tau) if eta is None else (eta, weights[:, None])
+        arms = stand_ins.counts, *points
+    return deviance(rows, weights, rows.y - contrasts @ rows.rotation.T, tau, arms=arms)
 
 
 def thinned(draws: Array) -> Array:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from filedrawer.engines.effect_priors import VAGUE_SD, fixed_prior
+from filedrawer.engines.counts import Counts
+from filedrawer.engines.effect_priors import fixed_prior, vague_sds
 from filedrawer.errors import InputError
 from filedrawer.exports.pseudo_studies import pseudo_study_files
 from filedrawer.exports.rendering import Files, templates
 from filedrawer.exports.statements import normal_prior, pooled_prior, statement
 from filedrawer.exports.syntax import TARGETS
-from filedrawer.models.arm_table import ArmTable
+from filedrawer.models.arm_table import BINOMIAL, MORE_ARMS, POISSON, TWO_ARMS, ArmTable
 from filedrawer.models.base import PACKAGES, SAMPLERS, Model, Variant
 from filedrawer.models.fitting import Fitter
 from filedrawer.models.inputs import Inputs
@@ -38,7 +39,11 @@ def export_files(fitter: Fitter, target: str, name: str, variant: Variant = None
         return pseudo_study_files(fitter, target, model, variant)
 
     network = fitter.network
+    counts = None if model.needs_normal_results else fitter.counts
     context = {
+        "link": counts.data.link if counts else "",
+        "rounded": bool(counts and (counts.data.events % 1 + counts.data.others % 1).any()),
+        "stand_ins": bool(fitter.counts and not counts),
         "label": model.title(fitter, variant),
         "network": network,
         "target": target,
@@ -50,10 +55,11 @@ def export_files(fitter: Fitter, target: str, name: str, variant: Variant = None
         "cells": [write_csv([[name]]).decode("utf-8-sig").removesuffix("\r\n") for name in network.treatments[1:]],
     }
     files = {}
+    context["has_rows"] = not counts or len(counts.studies) < len(network.studies)
     if target == "jags":
-        context |= _for_jags(fitter, model, variant)
+        context |= _for_jags(fitter, model, variant, counts)
     else:
-        files["data.json"] = json.dumps(_row_data(fitter, model, variant), default=np.ndarray.tolist).encode()
+        files["data.json"] = json.dumps(_row_data(fitter, model, variant, counts), default=np.ndarray.tolist).encode()
     sources = {_MODEL_FILE[target]: f"{target}/{model.template}", "README.txt": "README.txt"}
     sources |= {file: f"{target}/{file}" for file in _OTHER_FILES[target]}
     for file, source in sources.items():
@@ -61,18 +67,26 @@ def export_files(fitter: Fitter, target: str, name: str, variant: Variant = None
     return files
 
 
-def _row_data(inputs: Inputs, model: Model, variant: Variant) -> dict[str, Any]:
-    """The independent rows, for Stan and PyMC."""
-    rows = inputs.rows
+def _row_data(inputs: Inputs, model: Model, variant: Variant, counts: Counts | None) -> dict[str, Any]:
+    """For Stan and PyMC: the arms that are counts, and the other studies as independent rows."""
+    rows = inputs.rows if counts else inputs.likelihood_rows
     priors = model.effect_priors(inputs)
-    data = {
-        "N": len(rows.y),
-        "T": rows.x.shape[1],
-        "y": rows.y,
-        "lam": rows.lam,
-        "X": rows.x,
-        "unit": inputs.network.unit,
-    }
+    normal = ~np.isin(rows.study, counts.studies if counts else [])
+    data: dict[str, Any] = {"T": rows.x.shape[1], "unit": inputs.network.unit}
+    if normal.any():
+        data |= {"N": int(normal.sum()), "y": rows.y[normal], "lam": rows.lam[normal], "X": rows.x[normal]}
+    if counts:
+        events, people = counts.data.whole()
+        data |= {
+            "A": len(events),
+            "C": len(counts.studies),
+            "arm_study": counts.study + 1,
+            "study_arms": counts.padded + 1,
+            "X_arm": counts.by_arm(rows.contrasts.T).T,
+            "events": events.astype(int),
+            "people": people.astype(int),
+            "time": counts.data.time,
+        }
     if model.missing_studies_vary:
         data |= {"G": priors.evidence.counts.shape[1], "prior_precision": priors.precision, **vars(priors.evidence)}
     else:
@@ -80,24 +94,39 @@ def _row_data(inputs: Inputs, model: Model, variant: Variant) -> dict[str, Any]:
     return data | model.row_data(inputs, variant)
 
 
-def _for_jags(inputs: Inputs, model: Model, variant: Variant) -> dict[str, Any]:
-    rows = inputs.rows
-    table = ArmTable(rows)
+def _for_jags(inputs: Inputs, model: Model, variant: Variant, counts: Counts | None) -> dict[str, Any]:
+    rows = inputs.rows if counts else inputs.likelihood_rows
+    table = ArmTable(rows, counts)
     data: dict[str, Any] = {
-        "ns2": (table.arms == 2).sum(),
         "ns": len(table.arms),
         "na": table.arms,
         "t": table.by_arm(rows.treatment + 1, baseline=rows.baseline + 1),
-        "y": table.by_arm(rows.effect),
-        "se": table.by_arm(rows.se),
     }
-    if (most := table.arms.max()) > 2:
+    kinds = {"two.arms": TWO_ARMS, "more.arms": MORE_ARMS, "binomial": BINOMIAL, "poisson": POISSON}
+    data |= {name: np.flatnonzero(table.kind == kind) + 1 for name, kind in kinds.items() if kind in table.kind}
+    data["se"] = table.by_arm(np.concatenate([study.ses for study in rows.studies]))
+    if {TWO_ARMS, MORE_ARMS} & set(table.kind):
+        data["y"] = table.by_arm(np.concatenate([study.effects for study in rows.studies]))
+        data["y"][table.kind >= BINOMIAL] = np.nan
+    if MORE_ARMS in table.kind:
+        most = table.arms.max()
         data["Omega"] = np.full((len(table.arms), most - 1, most - 1), np.nan)
-        for i, study in enumerate(table.order):
-            inverse = np.linalg.inv(inputs.network.studies[study].covariance)
+        for i in np.flatnonzero(table.kind == MORE_ARMS):
+            inverse = np.linalg.inv(rows.studies[table.order[i]].covariance)
             data["Omega"][i, : len(inverse), : len(inverse)] = (inverse + inverse.T) / 2
+    if counts:
+        events, people = counts.data.whole()
+        data["events"] = table.by_counted_arm(events)
+        if BINOMIAL in table.kind:
+            data["n"] = table.by_counted_arm(people)
+        if counts.data.link == "cloglog":
+            data["time"] = table.by_counted_arm(counts.data.time)
+        # Chains start from each study's lowest arm, where every risk is below 1.
+        lowest = counts.reported[counts.padded].min(axis=1)[counts.study] - 0.5
+        data["mu.start"] = table.by_counted_arm(lowest)[:, 0]
     part = model.jags(inputs, variant, table)
     return {
+        "levels": data.pop("mu.start", None),
         "data": data | part.data,
         "effect_priors": _effect_statements(inputs, model),
         "parameters": part.monitored,
@@ -109,6 +138,7 @@ def _for_jags(inputs: Inputs, model: Model, variant: Variant) -> dict[str, Any]:
 def _effect_statements(inputs: Inputs, model: Model) -> list[tuple[str, list[str]]]:
     """Each treatment's prior, as lines of JAGS. There the reference is number 1."""
     found = []
+    sds = vague_sds(inputs.network).tolist()
     for number, name in enumerate(inputs.network.treatments[1:], 2):
         entry = model.prior_on(name, inputs.priors)
         if model.missing_studies_vary and isinstance(entry, MissingStudies):
@@ -116,6 +146,6 @@ def _effect_statements(inputs: Inputs, model: Model) -> list[tuple[str, list[str
         elif entry:
             prior = normal_prior(fixed_prior(inputs.priors, entry), number)
         else:
-            prior = normal_prior(NormalPrior(0, VAGUE_SD * inputs.network.unit), number)
+            prior = normal_prior(NormalPrior(0, sds[number - 2]), number)
         found.append((name, statement(prior, TARGETS["jags"]).splitlines()))
     return found

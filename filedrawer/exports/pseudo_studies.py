@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from filedrawer.engines.counts import LINKS
 from filedrawer.engines.effect_priors import fixed_prior
 from filedrawer.exports.rendering import Files, templates
 from filedrawer.measures import contrast_variance
@@ -13,7 +14,17 @@ from filedrawer.models.base import Model, Variant
 from filedrawer.models.fitting import Fitter
 from filedrawer.panel.priorset import MissingStudies, Normal, PriorSet
 from filedrawer.sheets import guarded, write_csv
+from filedrawer.studies.arms import pooled_counts
 from filedrawer.studies.study import Study
+
+_COLUMNS = {
+    "gemtc": {
+        "contrasts": ("diff", "std.err"),
+        "counts": ("responders", "sampleSize"),
+        "rates": ("responders", "exposure"),
+    },
+    "multinma": {"contrasts": ("y", "se"), "counts": ("r", "n"), "rates": ("r", "exposure")},
+}
 
 
 def whole_studies(priors: PriorSet, entry: MissingStudies | Normal) -> list[tuple[float, float]]:
@@ -50,8 +61,20 @@ def _all_pairs(studies: Sequence[Study]) -> Iterator[list[object]]:
             yield [study.name, first, second, effect, variance**0.5]
 
 
-def _base_rows(studies: Sequence[Study], codes: dict[str, str], header: list[object]) -> Iterator[list[object]]:
-    yield header
+def _as_counts(studies: Sequence[Study]) -> list[Study]:
+    """Those that a package can take as counts. It has one likelihood for all arms, and one follow-up for a study."""
+    rates = [study for study in studies if study.given == "rates"]
+    risks = [s for s in studies if s.given == "counts" and len({arm.follow_up for arm in s.arm_data}) == 1]
+    return max(risks, rates, key=len)
+
+
+def _arm_rows(studies: Sequence[Study], codes: dict[str, str]) -> Iterator[list[object]]:
+    for study in studies:
+        for name, arm in pooled_counts(study.arm_data).items():
+            yield [study.name, codes[name], "NA", "NA", round(arm.events or 0), arm.exposure or round(arm.n or 0)]
+
+
+def _base_rows(studies: Sequence[Study], codes: dict[str, str]) -> Iterator[list[object]]:
     for study in studies:
         # These packages take one covariance a study, which must be the base arm's variance.
         shared = np.array(study.covariance)[np.triu_indices(len(study.effects), 1)]
@@ -71,14 +94,28 @@ def pseudo_study_files(fitter: Fitter, target: str, model: Model, variant: Varia
     if target == "gemtc":
         codes = {name: f"T{i}_{re.sub('[^A-Za-z0-9]+', '_', name).strip('_')[:20]}" for i, name in enumerate(codes, 1)}
         files["key.csv"] = write_csv([["id", "description"], *([code, name] for name, code in codes.items())])
-    header: list[object] = ["study", "treatment", *(["diff", "std.err"] if target == "gemtc" else ["y", "se"])]
-    table = _all_pairs(studies) if target == "netmeta" else _base_rows(studies, codes, header)
+    counted = [] if target == "netmeta" else _as_counts(studies)
+    names = {study.name for study in counted}
+    others = [study for study in studies if study.name not in names]
+    likelihood = counted[0].given if counted else "contrasts"
+    if target == "netmeta":
+        table = list(_all_pairs(studies))
+    else:
+        header: list[object] = ["study", "treatment", *_COLUMNS[target]["contrasts"]]
+        if counted:
+            header += _COLUMNS[target][likelihood]
+        padded = [row + ["NA"] * (len(header) - len(row)) for row in _base_rows(others, codes)]
+        table = [header, *_arm_rows(counted, codes), *padded]
     # R reads UTF-8 in any locale, but only without a byte-order mark.
     files["studies.csv"] = write_csv(table).decode("utf-8-sig").encode()
     context = {
         "target": target,
         "network": network,
         "added": len(added),
+        "likelihood": likelihood,
+        "link": "log" if likelihood == "rates" else LINKS.get(network.measure),
+        "has_contrasts": bool(others),
+        "not_as_counts": [study.name for study in others if study.is_counted and target != "netmeta"],
         "reference": guarded(codes[network.reference]),
         "common": fitter.tau_prior.is_zero,
         "simulated": network.simulated or bool(added and fitter.priors.simulated),

@@ -77,9 +77,9 @@ def funnel_plot(network: Network, figure: Figure) -> None:
 
 def deviances(network: Network, checks: Checks, figure: Figure) -> None:
     assert checks.unrelated
-    contrasts = np.array([len(study.effects) for study in network.studies])
-    x = np.array(checks.consistency.by_study) / contrasts
-    y = np.array(checks.unrelated.by_study) / contrasts
+    points = np.array(checks.consistency.points_in(network))
+    x = np.array(checks.consistency.by_study) / points
+    y = np.array(checks.unrelated.by_study) / points
     figure.set_size_inches(WIDTH, 3.8)
     axes = figure.subplots()
     top = 1.1 * max(x.max(), y.max())
@@ -89,5 +89,5 @@ def deviances(network: Network, checks: Checks, figure: Figure) -> None:
         worst = int(np.argmax(x - y))
         name = wrap(network.studies[worst].name, 30, 1)
         axes.annotate(name, (x[worst], y[worst]), xytext=(0, -11), textcoords="offset points", ha="center")
-    axes.set(xlim=(0, top), ylim=(0, top), xlabel="Deviance per contrast, assuming consistency")
-    axes.set_ylabel("Deviance per contrast, unrelated mean effects")
+    axes.set(xlim=(0, top), ylim=(0, top), xlabel="Deviance per data point, assuming consistency")
+    axes.set_ylabel("Deviance per data point, unrelated mean effects")

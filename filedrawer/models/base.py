@@ -75,6 +75,8 @@ class Model(ABC):
     """Those of SAMPLERS and PACKAGES that can take it."""
     template: str = "standard"
     """Its file in each sampler's folder under exports/templates."""
+    needs_normal_results: bool = False
+    """Whether it is defined on a normal result for each study, so that even its exports have sites for counts."""
 
     @abstractmethod
     def fit(self, inputs: Inputs, variant: Variant) -> Posterior: ...
@@ -104,7 +106,7 @@ class Model(ABC):
         """From the inputs' own prior set, unless another is given."""
         priors = priors or inputs.priors
         entries = [self.prior_on(name, priors) for name in inputs.network.treatments[1:]]
-        return EffectPriors.of(entries, priors, inputs.network.unit, heterogeneous=self.missing_studies_vary)
+        return EffectPriors.of(entries, priors, inputs.network, heterogeneous=self.missing_studies_vary)
 
     def methods(self, inputs: Inputs, cite: Cite) -> str:
         """Its paragraph in the report's Methods."""

@@ -53,13 +53,14 @@ class Copas(Model):
     headline = part_a.MIDDLE_HALF
     exports: tuple[str, ...] = SAMPLERS
     template = "copas"
+    needs_normal_results = True
     rho_by_design = False
 
     def variants(self, inputs: Inputs) -> tuple[Variant, ...]:
         return part_a.SPANS if inputs.priors.percentiles else ()
 
     def fit(self, inputs: Inputs, variant: Variant) -> Posterior:
-        chances = Chances.of(inputs.rows, inputs.priors, str(variant))
+        chances = Chances.of(inputs.likelihood_rows, inputs.priors, str(variant))
         sample = inputs.sample(self.problem(inputs, chances), lambda draws: [draws["rho"]])
         names = [f"rho[{' v '.join(arms)}]" for arms in chances.designs] if self.rho_by_design else ["rho"]
         rho = {name: sample.draws["rho"][..., i] for i, name in enumerate(names)}
@@ -73,7 +74,7 @@ class Copas(Model):
             "study": inputs.rows.study,
             "design": chances.design,
             "position": chances.position,
-            "c": inputs.rows.rotation @ chances.c,
+            "c": inputs.likelihood_rows.rotation @ chances.c,
             "rho_of_study": chances.design if self.rho_by_design else np.zeros_like(chances.design),
             "rho_limit": np.full(rhos, 1 - 1e-9),
             **chances.ranges,
@@ -83,7 +84,7 @@ class Copas(Model):
         return Problem.guided(_density, guide, shapes, data)
 
     def always_sampled(self, inputs: Inputs) -> Problem:
-        return self.problem(inputs, Chances.of(inputs.rows, inputs.priors, part_a.MIDDLE_HALF))
+        return self.problem(inputs, Chances.of(inputs.likelihood_rows, inputs.priors, part_a.MIDDLE_HALF))
 
     def methods(self, inputs: Inputs, cite: Cite) -> str:
         rhos = "one for each design" if self.rho_by_design else "one for the network"
@@ -111,7 +112,7 @@ class Copas(Model):
         return {"Chances of publication, design by design": table}
 
     def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
-        chances = Chances.of(inputs.rows, inputs.priors, str(variant))
+        chances = Chances.of(inputs.likelihood_rows, inputs.priors, str(variant))
         data = {
             "nd": len(chances.designs),
             "one": np.ones(len(chances.designs)),
@@ -126,14 +127,14 @@ class Copas(Model):
         return JagsPart(data, ("rho",), initial, {"rho_by_design": self.rho_by_design})
 
     def row_data(self, inputs: Inputs, variant: Variant) -> dict[str, Any]:
-        chances = Chances.of(inputs.rows, inputs.priors, str(variant))
+        chances = Chances.of(inputs.likelihood_rows, inputs.priors, str(variant))
         return {
             "S": len(chances.design),
             "D": len(chances.designs),
             "study": inputs.rows.study + 1,
             "design": chances.design + 1,
             "position": chances.position,
-            "c": inputs.rows.rotation @ chances.c,
+            "c": inputs.likelihood_rows.rotation @ chances.c,
             **chances.ranges,
         }
 

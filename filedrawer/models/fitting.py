@@ -1,16 +1,19 @@
 """Any model's Posterior becomes a Fit."""
 
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
 from filedrawer.engines import summaries
+from filedrawer.engines.posterior import Posterior
 from filedrawer.errors import InputError
 from filedrawer.models.base import Model, Variant
 from filedrawer.models.inputs import Inputs, one_thread
 from filedrawer.models.registry import model_named
 from filedrawer.models.result import Fit, pack_draws
 from filedrawer.names import listed
+from filedrawer.studies.network import Network
 
 
 class Fitter(Inputs):
@@ -33,6 +36,10 @@ class Fitter(Inputs):
     def _clock(self) -> float:
         """It stops while compiling, and jumps by the time of any shared work that is used again."""
         return time.perf_counter() - self.compile_seconds + self.reused_seconds
+
+    def _notes_on_counts(self, model: Model, variant: Variant, posterior: Posterior) -> list[str]:
+        unbounded = [name for name in self.network.one_sided if not model.prior_on(name, self.priors, variant)]
+        return [one_sided_note(self.network, unbounded)] if unbounded and not posterior.frequentist else []
 
     def fit(self, name: str, variant: Variant = None) -> Fit:
         model = model_named(name)
@@ -65,8 +72,17 @@ class Fitter(Inputs):
             opinion_share=posterior.opinion_share,
             selection=posterior.selection,
             informed=posterior.informed,
-            notes=posterior.notes,
+            doubt=posterior.doubt,
+            notes=(*posterior.notes, *self._notes_on_counts(model, variant, posterior)),
             packed_draws=pack_draws(described.kept),
             compile_seconds=self.compile_seconds - compiled_before,
             seconds=self._clock() - start,
         )
+
+
+def one_sided_note(network: Network, treatments: Sequence[str]) -> str:
+    return (
+        f"For {listed(treatments, most=10)} against {network.reference}, the events are all on one side, so the "
+        "studies cannot say how large the difference is. The interval's far limit, and in part the estimate, come "
+        "from a prior that the ratio lies between 1/250 and 250."
+    )

@@ -16,11 +16,13 @@ from filedrawer.engines.cochran import split_q
 from filedrawer.engines.design import EFFECTS, Design
 from filedrawer.engines.effect_priors import EffectEntry
 from filedrawer.engines.estimates import Estimate, Frequentist, Summary
+from filedrawer.engines.exact import Mixture
 from filedrawer.engines.linear import Linear, Solution, reml_tau
 from filedrawer.engines.posterior import Description, Posterior
 from filedrawer.measures import Z95, Array, contrast_variance
 from filedrawer.models.base import PACKAGES, Model, Variant
 from filedrawer.models.inputs import Inputs
+from filedrawer.names import listed
 from filedrawer.panel.priorset import MissingStudies, PriorSet
 from filedrawer.studies.network import Network
 
@@ -57,6 +59,7 @@ class LeastSquares(Model):
             _Estimator(solution, tau, model.df),
             "least squares",
             frequentist=Frequentist(*split_q(model, design_of_row), _p_scores(inputs.network, solution)),
+            doubt=inputs.once(_doubt) if inputs.counts else "",
             notes=tuple(notes),
         )
 
@@ -82,6 +85,29 @@ class LeastSquares(Model):
     def methods(self, inputs: Inputs, cite: Cite) -> str:
         how = "a common effect" if inputs.tau_prior.is_zero else "tau estimated by REML"
         return f"The frequentist fit is generalised least squares with {how}; its intervals are confidence intervals."
+
+
+def _doubt(inputs: Inputs) -> str:
+    """Where least squares is over half an SD from the exact fit, and treating counts as normal is much of the cause.
+
+    The rest of a gap comes from estimating tau by REML, which is no fault. The Bayesian fit of the reported effects
+    tells the two apart.
+    """
+    exact = inputs.unadjusted.effects()
+    as_normal = Mixture.of(inputs.linear, inputs.vague, inputs.tau_prior).effects()
+    tau = 0.0 if inputs.tau_prior.is_zero else reml_tau([inputs.linear])
+    (own,) = inputs.linear.solve(np.array([tau])).mean
+    far = [
+        name
+        for name, right, normal, estimate in zip(inputs.network.treatments[1:], exact, as_normal, own, strict=True)
+        if abs(estimate - right.mean) > right.sd / 2 and abs(normal.mean - right.mean) > right.sd / 4
+    ]
+    if not far:
+        return ""
+    return (
+        f"It treats each study's {inputs.network.measure.scale} as normal, which is a poor approximation for these "
+        f"counts: for {listed(far, most=10)} it is more than half an SD from the fit of the counts themselves."
+    )
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,17 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from filedrawer.engines import nuts
-from filedrawer.engines.design import EFFECTS
-from filedrawer.engines.effect_priors import EffectPriors
+from filedrawer.engines.counts import Counts
+from filedrawer.engines.design import EFFECTS, Design
+from filedrawer.engines.effect_priors import EffectPriors, vague_sds
 from filedrawer.engines.exact import Mixture
 from filedrawer.engines.heterogeneity import TauPrior
 from filedrawer.engines.linear import Linear
 from filedrawer.engines.posterior import Named
 from filedrawer.engines.problem import Problem
+from filedrawer.engines.propagation import Propagated
 from filedrawer.engines.rows import Rows
+from filedrawer.engines.stand_ins import StandIns
 from filedrawer.errors import InputError
 from filedrawer.measures import Array, Better
 from filedrawer.names import fold, listed
@@ -96,7 +99,26 @@ class Inputs:
 
     @cached_property
     def rows(self) -> Rows:
+        """The studies' effects as they are reported."""
         return Rows.of(self.network)
+
+    @cached_property
+    def counts(self) -> Counts | None:
+        return Counts.of(self.network)
+
+    @property
+    def stand_ins(self) -> StandIns | None:
+        return self.unadjusted.stand_ins if self.counts else None
+
+    @property
+    def likelihood_rows(self) -> Rows:
+        """For a Bayesian model that needs independent rows: as `rows`, but with sites standing in for any counts."""
+        return self.stand_ins.rows if self.stand_ins else self.rows
+
+    @property
+    def by_pymc(self) -> bool:
+        """Whether to sample a model that has an exact solver. A one-sided effect is too skewed for normal sites."""
+        return self.engine == "pymc" or bool(self.network.one_sided)
 
     @cached_property
     def side(self) -> int:
@@ -115,11 +137,12 @@ class Inputs:
 
     @cached_property
     def linear(self) -> Linear:
+        """Of the reported effects."""
         return Linear(self.rows.y, self.rows.lam, self.rows.design)
 
     @cached_property
     def vague(self) -> EffectPriors:
-        return EffectPriors.vague(len(self.network.treatments) - 1, self.network.unit)
+        return EffectPriors.centred(vague_sds(self.network))
 
     @cached_property
     def unadjusted(self) -> Mixture:
@@ -127,7 +150,16 @@ class Inputs:
 
     def solve(self, priors: EffectPriors) -> Mixture:
         """The exact posterior of the published studies under these priors on the effects."""
-        return Mixture.of(self.linear, priors, self.tau_prior)
+        return Mixture.of(self.likelihood(priors), priors, self.tau_prior)
+
+    def likelihood(self, priors: EffectPriors, contrasts: Array | None = None) -> Linear | Propagated:
+        """Of the published studies, for use under these priors or ones near them. `contrasts` is another design."""
+        rows = self.rows
+        if self.counts:
+            return Propagated(rows, self.counts, rows.contrasts if contrasts is None else contrasts, priors)
+        if contrasts is None:
+            return self.linear
+        return Linear(rows.y, rows.lam, Design({EFFECTS: rows.rotation @ contrasts}))
 
     def rng(self, stream: int = 0) -> np.random.Generator:
         """It starts afresh from the seed, so that no result depends on which other models were fitted.

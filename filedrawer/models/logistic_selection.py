@@ -58,12 +58,14 @@ class LogisticSelection(Model):
             Draws(sample.draws["d"], sample.draws["tau"], {"slope": sample.draws["slope"]}),
             "pymc",
             sample.sampling,
-            summaries.deviance_of_draws(rows, few["d"] @ rows.x.T / published, few["tau"][:, None] / published),
+            summaries.deviance_of_draws(
+                rows, few["d"] @ rows.contrasts.T / published, few["tau"][:, None] / published, inputs.stand_ins
+            ),
             notes=_betas(inputs.priors)[1],
         )
 
     def always_sampled(self, inputs: Inputs) -> Problem:
-        rows = inputs.rows
+        rows = inputs.likelihood_rows
         guide = inputs.unadjusted
         designs = len(inputs.network.designs)
         weight = 1 / (rows.lam + (guide.nodes.weights @ guide.nodes.tau) ** 2)

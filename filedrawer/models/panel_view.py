@@ -97,18 +97,18 @@ class View:
         found = beliefs(inputs, priors)
         own = [found.get(name) for name in inputs.network.treatments[1:]]
         grids = [belief.grid if belief else None for belief in own]
-        stated = EffectPriors.of(grids, priors, inputs.network.unit, heterogeneous=True)
+        stated = EffectPriors.of(grids, priors, inputs.network, heterogeneous=True)
         rows = [(b.count / b.grid.total, b.log_sd, b.effect_sd) if b else (1, 0, 0) for b in own]
         scale, log_sd, effect_sd = np.array(rows).T[..., None]
 
-        mixtures = []
-        for a, b in product(_NODES, _NODES):
+        def at(a: float, b: float) -> EffectPriors:
             times = scale * np.exp(log_sd * a)
             counts = times * stated.evidence.counts
             summed_effects = times * stated.evidence.summed_effects + counts * effect_sd * b
-            mixtures.append(
-                inputs.solve(replace(stated, evidence=Evidence(counts, summed_effects, stated.evidence.variances)))
-            )
+            return replace(stated, evidence=Evidence(counts, summed_effects, stated.evidence.variances))
+
+        model = inputs.likelihood(at(0, 0))
+        mixtures = [Mixture.of(model, at(a, b), inputs.tau_prior) for a, b in product(_NODES, _NODES)]
         weights = np.outer(_WEIGHTS, _WEIGHTS).ravel()
         return cls(mixtures, weights / weights.sum(), np.array([belief is not None for belief in own]))
 

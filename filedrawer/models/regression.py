@@ -29,7 +29,7 @@ from filedrawer import limits
 from filedrawer.citations import TRINQUART_2012, Cite
 from filedrawer.engines import exact, summaries
 from filedrawer.engines.design import Design
-from filedrawer.engines.effect_priors import VAGUE_SD, EffectPriors
+from filedrawer.engines.effect_priors import EffectPriors, vague_sds
 from filedrawer.engines.heterogeneity import TauDensity, TauPrior
 from filedrawer.engines.linear import Linear
 from filedrawer.engines.posterior import Draws, Named, Posterior
@@ -80,7 +80,7 @@ class Regression(Model):
         )
 
     def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
-        terms = _Terms(inputs.rows)
+        terms = _Terms(inputs.likelihood_rows)
         own = self.fit(inputs, variant).distribution
         assert isinstance(own, Draws)
         shifts = terms.shifts(float(np.median(own.tau)))
@@ -122,7 +122,7 @@ class _Terms:
 
     @cached_property
     def fixed_priors(self) -> EffectPriors:
-        return EffectPriors.centred(self.fixed.per_column(d=VAGUE_SD * self.rows.network.unit, slope=SLOPE_SD))
+        return EffectPriors.centred(self.fixed.per_column(d=vague_sds(self.rows.network), slope=SLOPE_SD))
 
     @cached_property
     def whole(self) -> Linear:
@@ -151,7 +151,7 @@ class _Terms:
 
 
 def _fit_both_variants(inputs: Inputs) -> dict[Variant, Posterior]:
-    terms = _Terms(inputs.rows)
+    terms = _Terms(inputs.likelihood_rows)
     if inputs.engine == "exact":
         draws = _draw_exactly(terms, inputs.tau_prior, inputs.rng())
         sampling = exact.INDEPENDENT
@@ -162,8 +162,9 @@ def _fit_both_variants(inputs: Inputs) -> dict[Variant, Posterior]:
         sampling = sample.sampling
 
     few = {name: summaries.thinned(values) for name, values in draws.items()}
-    fitted = terms.whole.design.join(few) @ terms.whole.x.T
-    deviance = summaries.deviance_of_draws(inputs.rows, fitted, few["tau"][:, None])
+    slopes = (few["slope"][:, None] + few["departures"]) @ terms.belongs.T
+    contrasts = few["d"] @ terms.rows.contrasts.T + slopes * terms.rows.se
+    deviance = summaries.deviance_of_draws(inputs.rows, contrasts, few["tau"][:, None], inputs.stand_ins)
     informed = terms.identified
     notes = () if informed else ("No comparison has studies of different precision, so the slope is only its prior.",)
 
@@ -214,7 +215,7 @@ def _draw_exactly(terms: _Terms, tau_prior: TauPrior, rng: np.random.Generator) 
     def log_likelihood(taus: Array) -> Array:
         return np.array([np.logaddexp.reduce(_GivenTau(terms, tau).log_density) for tau in taus])
 
-    nodes = integrate(log_likelihood, tau_prior, terms.whole)
+    nodes = integrate(log_likelihood, tau_prior, terms.whole.tau_range)
     per_node, tau = exact.draw_nodes(nodes, tau_prior, rng)
     drawn = [_GivenTau(terms, at).draw(count, rng) for at, count in zip(nodes.tau, per_node, strict=True) if count]
     coefficients, sigma = map(np.concatenate, zip(*drawn, strict=True))

@@ -65,6 +65,8 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
     selection: SelectionFacts | None = None
     informed: bool = True
     """False if the studies say nothing of the model's adjustment, which is then only its prior."""
+    doubt: str = ""
+    """Any reason, other than its sampling, why the result must not be used."""
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
     compile_seconds: float = 0.0
@@ -85,8 +87,14 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         return self.variant
 
     @property
+    def why_unreliable(self) -> str:
+        if self.sampling and self.sampling.shortfalls:
+            return f"Its sampling fell short ({listed(self.sampling.shortfalls)})."
+        return self.doubt
+
+    @property
     def reliable(self) -> bool:
-        return not (self.sampling and self.sampling.shortfalls)
+        return not self.why_unreliable
 
     def contrast(self, treatment: str, comparator: str) -> Estimate:
         """The effect of `treatment` against `comparator`, on the analysis scale: for a ratio, its log."""
@@ -196,11 +204,12 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
                 for i, comparator in enumerate(self.treatments)
                 for treatment in self.treatments[i + 1 :]
             ],
-            "deviance": deviance and {"residual": deviance.residual, "pd": deviance.pd, "dic": deviance.dic},
+            "deviance": deviance
+            and {"residual": deviance.residual, "points": sum(deviance.points), "pd": deviance.pd, "dic": deviance.dic},
             **{name: getattr(sampling, name, None) for name in ("ess", "rhat", "divergences")},
             "reliable": self.reliable,
             "engine": self.engine,
-            "notes": self.notes,
+            "notes": [*filter(None, [self.doubt]), *self.notes],
             "compile_seconds": self.compile_seconds,
             "seconds": self.seconds,
         }

@@ -178,7 +178,7 @@ def selection_posterior(inputs: Inputs) -> Posterior:
     counts, from_chances = believed_counts(inputs, inputs.priors)
     explanations = inputs.once(own_explanations)
     rng = inputs.rng(stream=2)
-    if inputs.engine == "exact":
+    if not inputs.by_pymc:
         draws = exact.as_chains(rng, explanations.draw(exact.DRAWS, rng))
         p_selective = explanations.p_selective
         sampling = Sampling(ess=min(explanations.ess, exact.DRAWS), draws=exact.DRAWS)
@@ -187,7 +187,7 @@ def selection_posterior(inputs: Inputs) -> Posterior:
         p_selective = float(draws["selective"].mean())
     return Posterior(
         Draws(draws["d"], draws["tau"], {"w1": draws["w1"], "w2": draws["w2"]}, own_stream=True, by_mean=True),
-        IMPORTANCE_SAMPLING if inputs.engine == "exact" else "pymc",
+        "pymc" if inputs.by_pymc else IMPORTANCE_SAMPLING,
         sampling,
         selection=SelectionFacts(inputs.side, counts, from_chances, p_selective),
         notes=_notes(inputs, p_selective),
@@ -216,7 +216,8 @@ def _by_nuts(inputs: Inputs, data: Seen, pilot: Explanations, rng: np.random.Gen
     }
     guide = inputs.unadjusted
     shapes = {"tau": ONE, "coefficients": guide.shape, "chances": (_CHANCES,)}
-    sample = inputs.sample(Problem.guided(_density, guide, shapes, arrays), lambda draws: [draws["chances"]])
+    problem = Problem.guided(_density, guide, shapes, arrays).with_counts(guide.stand_ins)
+    sample = inputs.sample(problem, lambda draws: [draws["chances"]])
 
     draws = sample.draws
     weights = special.softmax(special.log_expit(draws["log_odds"]).ravel())
@@ -239,7 +240,7 @@ def _density(graph: "Graph") -> dict[str, Tensor]:
     tau = graph.tau()
     d = graph.coefficients(tau)
     graph.add_vague_prior(d)
-    graph.add_normal(data.y - data.x @ d, data.lam + tau**2)
+    graph.add_studies(d, tau)
 
     unit = graph.flat("chances")
     scores = data.chances_centre + data.chances_root @ unit

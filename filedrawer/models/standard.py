@@ -1,4 +1,4 @@
-"""The usual Bayesian random-effects network meta-analysis, with a normal likelihood for contrasts (NICE TSD 2).
+"""The usual Bayesian random-effects network meta-analysis (NICE TSD 2). Contrasts and means have a normal likelihood:
 
     y_i ~ Normal(X_i d,  S_i + tau² P)        for each study i
 
@@ -6,7 +6,8 @@ y_i    the study's contrasts with its baseline arm, and S_i their sampling covar
 d      each treatment's effect against the reference, and X_i the rows that make the study's contrasts from them
 tau    the SD between studies; P has 1 on its diagonal and 1/2 elsewhere
 
-On the independent rows of `engines.rows` this is y ~ Normal(x d, lam + tau²).
+On the independent rows of `engines.rows` this is y ~ Normal(x d, lam + tau²). Studies that are given as
+counts have their exact likelihood instead, which `engines.counts` and `engines.propagation` state.
 """
 
 from typing import TYPE_CHECKING
@@ -45,16 +46,17 @@ class Standard(Model):
 
 
 def linear_posterior(inputs: Inputs, mixture: Mixture) -> Posterior:
-    """Of this model under any priors on the effects: the exact mixture, or PyMC's draws if that engine is asked for."""
-    if inputs.engine == "exact":
+    """Of this model under any priors on the effects: the exact mixture, or else PyMC's draws."""
+    if not inputs.by_pymc:
         return Posterior(mixture, "exact", INDEPENDENT, mixture.deviance(inputs.rows))
     data = {"prior_mean": mixture.priors.mean, **vars(mixture.priors.evidence)}
-    sample = inputs.sample(Problem.guided(_density, mixture, {"tau": ONE, "coefficients": mixture.shape}, data))
-    d = sample.draws["d"]
-    tau = sample.draws["tau"]
-    fitted = summaries.thinned(d) @ inputs.rows.x.T
-    deviance = summaries.deviance_of_draws(inputs.rows, fitted, summaries.thinned(tau)[:, None])
-    return Posterior(Draws(d, tau), "pymc", sample.sampling, deviance)
+    problem = Problem.guided(_density, mixture, {"tau": ONE, "coefficients": mixture.shape}, data)
+    sample = inputs.sample(problem.with_counts(mixture.stand_ins))
+    few = {name: summaries.thinned(values) for name, values in sample.draws.items()}
+    deviance = summaries.deviance_of_draws(
+        inputs.rows, few["d"] @ inputs.rows.contrasts.T, few["tau"][:, None], mixture.stand_ins, few.get("eta")
+    )
+    return Posterior(Draws(sample.draws["d"], sample.draws["tau"]), "pymc", sample.sampling, deviance)
 
 
 def _density(graph: "Graph") -> dict[str, Tensor]:
@@ -64,5 +66,4 @@ def _density(graph: "Graph") -> dict[str, Tensor]:
     evidence = Evidence(data.counts, data.summed_effects, data.variances)
     mean, precision = EffectPriors(data.prior_mean, data.prior_precision, evidence).given(tau)
     graph.add_normal(d - mean, 1 / precision)
-    graph.add_normal(data.y - data.x @ d, data.lam + tau**2)
-    return {"tau": tau, "coefficients": d}
+    return {"tau": tau, "coefficients": d, **graph.add_studies(d, tau)}

@@ -169,7 +169,7 @@ def working_table(panel: Panel, q: int, grid: MissingStudies) -> Table:
         ["Studies, per expert", *(f"{c.studies:,.1f}" for c in columns)],
         ["Patients, per expert", *(f"{c.patients:,.1f}" for c in columns)],
     ]
-    if panel.measure is Measure.HR:
+    if panel.measure in (Measure.HR, Measure.IRR):
         rows.append(["Events, per expert", *(f"{c.deaths or 0:,.0f}" for c in columns)])
     rows += [
         [

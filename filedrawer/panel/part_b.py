@@ -70,7 +70,7 @@ def working(missing: MissingStudies, measure: Measure, unit_variance: float) -> 
             effect=effect,
             studies=float(studies),
             patients=float(patients),
-            deaths=float(4 * patients / unit_variance) if measure is Measure.HR else None,
+            deaths=float(4 * patients / unit_variance) if measure in (Measure.HR, Measure.IRR) else None,
             alone=NormalPrior(float(measure.to_analysis(effect)), float(np.sqrt(unit_variance / patients)))
             if patients > 0
             else None,

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from filedrawer import limits
 from filedrawer.errors import InputError
+from filedrawer.grids import decode
 from filedrawer.measures import Measure
 from filedrawer.names import fold, listed
-from filedrawer.sheets import decode
 
 PERCENTILES = (0, 25, 50, 75, 100)
 
@@ -147,7 +147,7 @@ class PriorSet(Value, frozen=True, kw_only=True):
         _check_entries(self.missing)
         _check_entries(self.normal)
         _check_entries(self.totals)
-        if self.totals or any(grid.effect_sd is not None for grid in self.missing):
+        if self.totals or self.measure is Measure.IRR or any(grid.effect_sd is not None for grid in self.missing):
             msgspec.structs.force_setattr(self, "format", 2)
         if self.unit_variance is None and (self.missing or (self.publication and self.publication.small_size)):
             raise InputError("unit_variance is needed to turn study sizes into variances")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from filedrawer.panel.record import Provenance
-from filedrawer.studies.layouts import Mapping
+from filedrawer.studies.mapping import Mapping
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from filedrawer.measures import short
 from filedrawer.models.result import Fit
 from filedrawer.names import listed
 from filedrawer.report.blocks import Block, Section, Text, p_equals, p_value, percent
-from filedrawer.report.results import effect, summary
+from filedrawer.report.results import DEVIANCE_COLUMNS, deviance_cells, effect, summary
 from filedrawer.studies.network import Network
 from filedrawer.tables import Table
 
@@ -38,14 +38,14 @@ def common_and_random(network: Network, checks: Checks, unadjusted: Fit | None) 
     rows.append(["SD between studies (tau)", *(summary(fit.tau) for fit in fits)])
     rows.append(["Residual deviance", *(f"{deviance.residual:.1f}" for deviance in deviances)])
     rows.append(["DIC", *(f"{deviance.dic:.1f}" for deviance in deviances)])
-    contrasts = sum(len(study.effects) for study in network.studies)
+    points = sum(checks.consistency.points_in(network))
     return [
         Table(
             f"Random and common effects, unadjusted: {network.measure} (95% interval)",
             ["Treatment", "Random effects", "Common effect"],
             rows,
             "Random effects let the true effect vary between studies. A model that fits has a residual deviance near "
-            f"the number of contrasts, {contrasts:,}. A DIC that is lower by 5 or more is a clearly better fit.",
+            f"the number of data points, {points:,}. A DIC that is lower by 5 or more is a clearly better fit.",
         )
     ]
 
@@ -53,14 +53,15 @@ def common_and_random(network: Network, checks: Checks, unadjusted: Fit | None) 
 def consistency(network: Network, checks: Checks, pictures: list[Picture]) -> list[Block]:
     models = {"Consistency": checks.consistency, "Unrelated mean effects": checks.unrelated}
     found = {name: deviance for name, deviance in models.items() if deviance}
+    points = checks.consistency.points_in(network)
     by_study = Table(
         "Each study's residual deviance",
-        ["Study", "Contrasts", *found],
+        ["Study", "Data points", *found],
         [
-            [s.name, str(len(s.effects)), *(f"{d.by_study[i]:.2f}" for d in found.values())]
+            [s.name, str(points[i]), *(f"{d.by_study[i]:.2f}" for d in found.values())]
             for i, s in enumerate(network.studies)
         ],
-        "A study that fits well has a deviance near its number of contrasts.",
+        "A study that fits well has a deviance near its number of data points: arms for counts, else contrasts.",
     )
     folded = Section("Deviance, study by study", [by_study], folded=True)
     if not checks.unrelated:
@@ -76,8 +77,8 @@ def consistency(network: Network, checks: Checks, pictures: list[Picture]) -> li
         if gain >= 5
         else "does not lower the DIC by 5 or more."
     )
-    rows = [[name, *(f"{v:.1f}" for v in (d.residual, d.pd, d.dic))] for name, d in found.items()]
-    table = Table("Consistency against unrelated mean effects", ["Model", "Residual deviance", "pD", "DIC"], rows, note)
+    rows = [[name, *deviance_cells(d)] for name, d in found.items()]
+    table = Table("Consistency against unrelated mean effects", ["Model", *DEVIANCE_COLUMNS], rows, note)
     return [table, *pictures, folded]
 
 

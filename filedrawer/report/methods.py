@@ -1,15 +1,17 @@
 """The report's Methods, written from what was run."""
 
+from collections import Counter
+
 from filedrawer.analysing.analysis import Analysis
-from filedrawer.citations import HEDGES_1992, Cite
-from filedrawer.engines.effect_priors import VAGUE_SD
+from filedrawer.citations import DIAS_2011, GUNHAN_2020, HEDGES_1992, Cite
+from filedrawer.engines.effect_priors import ONE_SIDED_SD, VAGUE_SD
 from filedrawer.engines.estimates import ENOUGH_ESS, HIGHEST_RHAT
 from filedrawer.engines.exact import DRAWS
 from filedrawer.measures import short
 from filedrawer.models.inputs import Inputs
 from filedrawer.models.registry import MODELS
 from filedrawer.models.selection import IMPORTANCE_SAMPLING, WANTED_ESS
-from filedrawer.names import counted
+from filedrawer.names import counted, listed
 from filedrawer.report.blocks import Bullets, Prose, Text
 from filedrawer.studies.network import Network
 
@@ -38,7 +40,7 @@ def _base_model(inputs: Inputs, cite: Cite) -> str:
     tau = str(inputs.tau_prior)
     if inputs.tau_prior.source:
         tau += f" {cite(inputs.tau_prior.source)}"
-    model = "The model is normal, and assumes consistency."
+    model = _likelihood(inputs, cite)
     if several := sum(len(study.arms) > 2 for study in network.studies):
         model += (
             f" It allows for the correlation within the {counted(several, 'study', 'studies')} with more than two arms."
@@ -49,6 +51,23 @@ def _base_model(inputs: Inputs, cite: Cite) -> str:
         f"Effects had normal priors with mean 0 and SD {short(VAGUE_SD * network.unit)} unless stated, and {tau}. "
         "Estimates are posterior medians with central 95% credible intervals, unless stated."
     )
+
+
+def _likelihood(inputs: Inputs, cite: Cite) -> str:
+    if not inputs.counts:
+        return "The model is normal, and assumes consistency."
+    network = inputs.network
+    given = Counter(study.given if study.is_counted else "" for study in network.studies)
+    link = "complementary log-log" if inputs.counts.data.link == "cloglog" else inputs.counts.data.link
+    kinds = {"counts": f"binomial, with a {link} link,", "rates": "Poisson", "": "normal"}
+    parts = [f"{text} for {counted(given[kind], 'study', 'studies')}" for kind, text in kinds.items() if given[kind]]
+    text = f"The model assumes consistency. Its likelihood is {listed(parts)} {cite(DIAS_2011)}."
+    if network.one_sided:
+        text += (
+            f" The counts do not bound the effect of {listed(network.one_sided)} on both sides, so its prior had "
+            f"SD {ONE_SIDED_SD} {cite(GUNHAN_2020)}."
+        )
+    return text
 
 
 def _direction(network: Network) -> str:
@@ -63,6 +82,13 @@ def _computation(analysis: Analysis, cite: Cite) -> list[str]:
     texts = []
     if "exact" in engines:
         texts.append(f"Fits marked exact were integrated numerically over tau; ranks use {DRAWS:,} independent draws.")
+    if any(study.is_counted for study in analysis.plan.network.studies):
+        texts.append(
+            "Counts entered those fits by expectation propagation, which matches the mean and variance that each arm's "
+            "exact likelihood gives. Regression, Copas, logistic selection and node splits take its normal "
+            "approximation at the median tau. Frequentist fits, Q and funnel plots use each study's own estimate, with "
+            "0.5 added to every cell of a study that has a zero."
+        )
     if IMPORTANCE_SAMPLING in engines:
         texts.append(
             "Selection on significance was fitted by adaptive importance sampling from the unadjusted posterior, "

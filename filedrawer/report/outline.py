@@ -86,8 +86,7 @@ def glance(analysis: Analysis) -> list[Block]:
 
 def fit_outline(network: Network, fit: Fit) -> list[Block]:
     """Everything about one fit."""
-    shortfalls = fit.sampling.shortfalls if fit.sampling else []
-    cautions = [f"Do not use this result: {shortfall}." for shortfall in shortfalls]
+    cautions = [] if fit.reliable else [f"Do not use this result. {fit.why_unreliable}"]
     if network.simulated:
         cautions.append("The studies are simulated.")
     return [

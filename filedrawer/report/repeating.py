@@ -50,12 +50,18 @@ def command(plan: Plan, about: About) -> str:
         option("order", *network.order)
     if about.source:
         mapping = about.source.mapping
-        if mapping.layout:
-            option("layout", mapping.layout)
-        if mapping.worksheet:
-            option("worksheet", mapping.worksheet)
-        if mapping.logs:
-            option("logs")
+        for name in ("layout", "worksheet", "header_row", "hidden_rows", "namesakes", "fractions"):
+            if value := getattr(mapping, name):
+                option(name.replace("_", "-"), str(value))
+        for name in ("logs", "no_other_columns"):
+            if getattr(mapping, name):
+                option(name.replace("_", "-"))
+        for column, value in mapping.where.items():
+            option("where", f"{column}={value}")
+        for column in mapping.pool:
+            option("pool", column)
+        for study in mapping.leave_out:
+            option("leave-out", study)
         for role, column in mapping.columns.items():
             option("column", role, column)
         for old, new in mapping.rename.items():

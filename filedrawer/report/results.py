@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from filedrawer.analysing.analysis import Analysis
-from filedrawer.engines.estimates import Summary
+from filedrawer.engines.estimates import Deviance, Summary
 from filedrawer.measures import Better, short
 from filedrawer.models.base import Model
 from filedrawer.models.registry import MODELS
@@ -152,11 +152,19 @@ def one_fit(network: Network, fit: Fit) -> list[Block]:
     return [Text(MODELS[fit.model].about), table, Bullets([*facts, *fit.notes])]
 
 
+DEVIANCE_COLUMNS = ("Residual deviance", "Data points", "pD", "DIC")
+
+
+def deviance_cells(deviance: Deviance) -> list[str]:
+    points = f"{sum(deviance.points):,}" if deviance.points else "–"
+    return [f"{deviance.residual:.1f}", points, f"{deviance.pd:.1f}", f"{deviance.dic:.1f}"]
+
+
 def model_table(fits: Sequence[Fit]) -> Table:
     def row(fit: Fit) -> list[str]:
         deviance = fit.deviance
         sampling = fit.sampling
-        fitted = [f"{v:.1f}" for v in (deviance.residual, deviance.pd, deviance.dic)] if deviance else ["–"] * 3
+        fitted = deviance_cells(deviance) if deviance else ["–"] * len(DEVIANCE_COLUMNS)
         method = fit.engine
         if sampling and fit.selection and not sampling.rhat:
             method += f"; ESS {sampling.ess:,.0f}"
@@ -166,10 +174,12 @@ def model_table(fits: Sequence[Fit]) -> Table:
 
     return Table(
         "Heterogeneity, fit and computation",
-        ["Model", "tau", "Residual deviance", "pD", "DIC", "Computation"],
+        ["Model", "tau", *DEVIANCE_COLUMNS, "Computation"],
         [row(fit) for fit in fits],
-        "tau is the SD between studies. Lower DIC is a better fit to the published studies, which does not show that "
-        "a model is less biased. A dash means that the model does not define the figure.",
+        "tau is the SD between studies. A model that fits has a residual deviance near its number of data points: "
+        "arms for counts, and otherwise contrasts. Lower DIC is a better fit to the published studies, which does not "
+        "show that a model is less biased. A dash means that the model does not define the figure."
+        + "".join(f" {fit.title}: {fit.doubt}" for fit in fits if fit.doubt),
     )
 
 

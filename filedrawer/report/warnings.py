@@ -1,6 +1,7 @@
 """What a reader must know before the answer."""
 
 from filedrawer.analysing.analysis import Analysis
+from filedrawer.models.fitting import one_sided_note
 from filedrawer.models.missing_counts import stated_counts, usable_counts
 from filedrawer.names import fold, listed
 from filedrawer.panel.priorset import PriorSet
@@ -18,15 +19,15 @@ def warnings(analysis: Analysis) -> list[Text]:
         texts.append(
             f"The priors for {listed(plan.unused_priors, most=10)} were not used: no published study has them."
         )
+    if plan.network.one_sided:
+        texts.append(one_sided_note(plan.network, plan.network.one_sided))
     if plan.priors:
         texts += _unused_counts(plan.network, plan.priors)
     texts += [f"{failure.label} gave no result. {failure.reason}" for failure in analysis.failures]
     texts += [f"{omission.what} could not be computed. {omission.reason}" for omission in analysis.omissions]
-    texts += [
-        f"{fit.label}: do not use this result. Its sampling fell short ({listed(fit.sampling.shortfalls)})."
-        for fit in analysis.fits
-        if fit.sampling and not fit.reliable
-    ]
+    # A doubt arises only for a side model, and is stated where that is shown.
+    failed = [fit for fit in analysis.fits if not fit.reliable and not fit.doubt]
+    texts += [f"{fit.label}: do not use this result. {fit.why_unreliable}" for fit in failed]
     return [Text(text, "warning") for text in texts]
 
 

@@ -1,61 +1,90 @@
-"""A study given arm by arm, as counts or means, becomes contrasts."""
+"""Arms with counts or means become a study's reported effects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from filedrawer.errors import InputError
 from filedrawer.measures import Array, Measure
-from filedrawer.studies.records import Record, place
-from filedrawer.studies.study import Study
-
-type Notes = dict[str, list[str]]
-"""The studies to which each assumption applies."""
+from filedrawer.studies.study import Arm, Study
 
 
-def _column(records: Sequence[Record], role: str) -> Array:
-    return np.array([record[role] for record in records])
+def _column(arms: Iterable[Arm], field: str) -> Array:
+    return np.array([getattr(arm, field) for arm in arms], dtype=float)
 
 
-def _study(records: Sequence[Record], means: Array, variances: Array, extra: Array | float = 0.0) -> Study:
-    covariance = np.diag(variances[1:]) + variances[0] + extra
-    return Study.of(records[0].study, (r.treatment for r in records), means[1:] - means[0], covariance)
+def _by_treatment(arms: Iterable[Arm]) -> dict[str, list[Arm]]:
+    groups: dict[str, list[Arm]] = {}
+    for arm in arms:
+        groups.setdefault(arm.treatment, []).append(arm)
+    return groups
 
 
-def from_counts(records: Sequence[Record], measure: Measure, notes: Notes) -> Study | None:
-    if problems := [
-        r.problem("events", f"{r.typed['events']} events among {r.typed['n']} people is impossible. Check both.")
-        for r in records
-        if not 0 <= r["events"] <= r["n"]
-    ]:
-        raise InputError(*problems)
-    events = _column(records, "events")
-    others = _column(records, "n") - events
-    if not events.any() or not others.any():
-        notes["Set aside, because nobody or everybody had the event"].append(records[0].study)
-        return None
-    if not events.all() or not others.all():
-        notes["Added 0.5 to every cell, because one was zero"].append(records[0].study)
-        events = events + 0.5
-        others = others + 0.5
+def pooled_counts(arms: Iterable[Arm]) -> dict[str, Arm]:
+    """One arm for each treatment. Events, people and person-time add up (Cochrane Handbook 6.5.2.10)."""
+
+    def pooled(group: list[Arm]) -> Arm:
+        if len(group) == 1:
+            return group[0]
+        events, n, exposure, follow_up = (_column(group, field) for field in ("events", "n", "exposure", "follow_up"))
+        sums = {"events": events.sum(), "n": n.sum(), "exposure": exposure.sum(), "follow_up": n @ follow_up / n.sum()}
+        return replace(group[0], **{field: None if np.isnan(value) else float(value) for field, value in sums.items()})
+
+    return {name: pooled(group) for name, group in _by_treatment(arms).items()}
+
+
+def has_zero_cell(arms: Iterable[Arm]) -> bool:
+    return any(arm.events == 0 or (arm.exposure is None and arm.events == arm.n) for arm in arms)
+
+
+def reported_predictors(arms: Sequence[Arm], measure: Measure) -> Array:
+    """Two rows: each arm's log odds, risk, hazard or rate, and its variance by the delta method.
+
+    If any cell is zero, 0.5 is added to every cell.
+    """
+    added = 0.5 if has_zero_cell(arms) else 0
+    events = _column(arms, "events") + added
+    if arms[0].exposure is not None:
+        return np.array([np.log(events / _column(arms, "exposure")), 1 / events])
+    n = _column(arms, "n") + 2 * added
+    others = n - events
     if measure is Measure.OR:
-        return _study(records, np.log(events / others), 1 / events + 1 / others)
-    return _study(records, np.log(events / (events + others)), 1 / events - 1 / (events + others))
+        return np.array([np.log(events / others), 1 / events + 1 / others])
+    if measure is Measure.RR:
+        return np.array([np.log(events / n), 1 / events - 1 / n])
+    hazard = -np.log(others / n)
+    return np.array([np.log(hazard / _column(arms, "follow_up")), events / (n * others * hazard**2)])
 
 
-def from_means(records: Sequence[Record], measure: Measure, notes: Notes) -> Study:
-    means, sds, sizes = (_column(records, role) for role in ("mean", "sd", "n"))
-    if sizes.min() < 2:
-        raise InputError(f"{place(records)}: an arm with an SD has at least 2 people. Check the column for n.")
+def from_counts(name: str, arms: Sequence[Arm], measure: Measure) -> Study:
+    pooled = pooled_counts(arms)
+    means, variances = reported_predictors(list(pooled.values()), measure)
+    return Study.of_arms(name, pooled, means, variances)
+
+
+def _pooled_means(group: list[Arm]) -> Arm:
+    """As if the arms' people were one sample (Cochrane Handbook 6.5.2.10), or else weighted by precision."""
+    if len(group) == 1:
+        return group[0]
+    means, sds, ses, sizes = (_column(group, field) for field in ("mean", "sd", "se", "n"))
+    if np.isnan(sds + sizes).any():
+        weights = 1 / np.where(np.isnan(ses), sds**2 / sizes, ses**2)
+        return Arm(group[0].treatment, mean=weights @ means / weights.sum(), se=weights.sum() ** -0.5)
+    mean = sizes @ means / sizes.sum()
+    squares = (sizes - 1) @ sds**2 + sizes @ (means - mean) ** 2
+    return Arm(group[0].treatment, n=sizes.sum(), mean=mean, sd=math.sqrt(squares / (sizes.sum() - 1)))
+
+
+def from_means(name: str, arms: Sequence[Arm], measure: Measure) -> Study:
+    """Each arm has an SD and its people or, for a mean difference, an SE."""
+    pooled = [_pooled_means(group) for group in _by_treatment(arms).values()]
+    names = [arm.treatment for arm in pooled]
+    means, sds, ses, sizes = (_column(pooled, field) for field in ("mean", "sd", "se", "n"))
     if measure is Measure.MD:
-        return _study(records, means, sds**2 / sizes)
+        return Study.of_arms(name, names, means, np.where(np.isnan(ses), sds**2 / sizes, ses**2))
     df = (sizes - 1).sum()
     correction = math.exp(math.lgamma(df / 2) - math.lgamma((df - 1) / 2)) / math.sqrt(df / 2)
     g = correction * (means - means[0]) / math.sqrt((sizes - 1) @ sds**2 / df)
     # The last term is the error in the pooled SD, which all the contrasts share (Gleser and Olkin).
-    return _study(records, g, 1 / sizes, np.outer(g[1:], g[1:]) / (2 * sizes.sum()))
-
-
-def from_mean_ses(records: Sequence[Record], measure: Measure, notes: Notes) -> Study:
-    return _study(records, _column(records, "mean"), _column(records, "se") ** 2)
+    return Study.of_arms(name, names, g, 1 / sizes, np.outer(g[1:], g[1:]) / (2 * sizes.sum()))

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 from filedrawer.measures import Measure
 from filedrawer.sheets import write_csv
-from filedrawer.studies.layouts import SHAPES
+from filedrawer.studies.roles import SHAPES
 
 _COLUMNS = {
     "intervals": ("comparator", "estimate", "lower", "upper"),
     "contrasts": ("comparator", "effect", "se", "comparator_se"),
     "counts": ("events", "n"),
+    "follow-up": ("events", "n", "follow_up"),
+    "rates": ("events", "exposure"),
     "means": ("mean", "sd", "n"),
 }
 
 
 def layouts_for(measure: Measure) -> dict[str, str]:
-    return {name: SHAPES[name].label for name in _COLUMNS if measure in SHAPES[name].measures}
+    return {name: SHAPES[name].label.capitalize() for name in _COLUMNS if measure in SHAPES[name].measures}
 
 
 def blank_sheet(layout: str, reference: str, others: Sequence[str]) -> bytes:

@@ -2,19 +2,23 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from filedrawer.errors import InputError
-from filedrawer.measures import Z95, Array, Measure, short
+from filedrawer.measures import Array, Measure, short
 from filedrawer.names import listed
-from filedrawer.studies.arms import Notes
 from filedrawer.studies.network import connected_parts
 from filedrawer.studies.records import Record, place
 from filedrawer.studies.study import Study
+
+type Notes = dict[str, list[str]]
+"""The studies to which each assumption applies."""
 
 _OFF_CENTRE = 0.2
 """How far, as a share of the interval's half width and beyond rounding, an estimate may lie from its centre."""
@@ -38,78 +42,92 @@ def _rounding(text: str) -> float:
     return 0.5 * 10.0 ** (int(found[2] or 0) - max(len(found[1]), 1))
 
 
-def _pair(record: Record) -> Pair:
-    return Pair(record, record["effect"], record["se"] ** 2, _rounding(record.typed["effect"]))
+def interval_level(record: Record, notes: Notes) -> float:
+    """As a fraction. Some programs give it so, and most in per cent."""
+    level = record.values.get("level", 95)
+    level = level / 100 if level > 1 else level
+    if not 0.5 <= level < 1:
+        raise InputError(record.problem("level", f"{record.typed['level']} is no level of an interval, such as 95."))
+    if level != 0.95:
+        notes[f"Read a {100 * level:g}% interval"].append(record.study)
+    return level
 
 
-def from_contrasts(records: Sequence[Record], measure: Measure, notes: Notes) -> Study:
-    return _assemble([_pair(record) for record in records], notes)
+def _pair(record: Record, measure: Measure, notes: Notes) -> Pair:
+    role = "effect" if "effect" in record.values else "estimate"
+    as_ratio = measure.is_ratio and role == "estimate"
+    if "lower" in record.values:
+        return _interval(record, role, measure if as_ratio else Measure.MD, interval_level(record, notes))
+    if as_ratio and record[role] <= 0:
+        raise InputError(record.problem(role, f"{record.typed[role]} is no ratio, as those are above 0."))
+    variance = record["se"] ** 2 if "se" in record.values else record["variance"]
+    rounding = _rounding(record.typed[role])
+    if as_ratio:
+        return Pair(record, math.log(record[role]), variance, rounding / record[role])
+    return Pair(record, record[role], variance, rounding)
 
 
-def from_intervals(records: Sequence[Record], measure: Measure, notes: Notes) -> Study:
+def _pairs(records: Sequence[Record], measure: Measure, notes: Notes) -> list[Pair]:
     pairs = []
     problems = list[str]()
     for record in records:
         try:
-            pairs.append(_interval(record, measure))
+            pairs.append(_pair(record, measure, notes))
         except InputError as error:
             problems += error.problems
     if problems:
         raise InputError(*problems)
-    return _assemble(pairs, notes)
+    return pairs
 
 
-def _interval(record: Record, measure: Measure) -> Pair:
-    roles = ("estimate", "lower", "upper")
-    printed = np.array([record[role] for role in roles])
-    shown = "{} ({} to {})".format(*(record.typed[role] for role in roles))
+def from_comparisons(records: Sequence[Record], measure: Measure, notes: Notes) -> Study:
+    return _assemble(_pairs(records, measure, notes), notes)
+
+
+def _interval(record: Record, role: str, measure: Measure, level: float) -> Pair:
+    roles = (role, "lower", "upper")
+    printed = np.array([record[own] for own in roles])
+    shown = "{} ({} to {})".format(*(record.typed[own] for own in roles))
     if measure.is_ratio and printed.min() <= 0:
         advice = "If these are logs, give effect and se instead."
         raise InputError(
             record.problem(roles[printed.argmin()], f"{shown} is no ratio, as those are above 0. {advice}")
         )
     if not printed[1] <= printed[0] <= printed[2] or printed[1] == printed[2]:
-        raise InputError(
-            record.problem("estimate", f"in {shown} the estimate is outside its interval. Check all three.")
-        )
+        raise InputError(record.problem(role, f"in {shown} the estimate is outside its interval. Check all three."))
     estimate, lower, upper = measure.to_analysis(printed).tolist()
-    rounding = np.array([_rounding(record.typed[role]) for role in roles]) / (printed if measure.is_ratio else 1)
+    rounding = np.array([_rounding(record.typed[own]) for own in roles]) / (printed if measure.is_ratio else 1)
     if abs(estimate - (lower + upper) / 2) > _OFF_CENTRE * (upper - lower) / 2 + rounding @ [1, 0.5, 0.5]:
         centre = short(float(measure.to_read((lower + upper) / 2)))
         advice = "Look for a typing error" + (", or logs in place of ratios." if measure.is_ratio else ".")
-        raise InputError(
-            record.problem("estimate", f"in {shown} the estimate is far from the centre, {centre}. {advice}")
-        )
-    return Pair(record, estimate, ((upper - lower) / (2 * Z95)) ** 2, float(rounding[0]))
+        raise InputError(record.problem(role, f"in {shown} the estimate is far from the centre, {centre}. {advice}"))
+    se = (upper - lower) / (2 * float(special.ndtri((1 + level) / 2)))
+    return Pair(record, estimate, se**2, float(rounding[0]))
 
 
-def from_base_rows(records: Sequence[Record], measure: Measure, notes: Notes) -> Study | None:
-    bases = [record for record in records if "effect" not in record.values]
-    if len(bases) != 1:
+def from_base_rows(base: Record, others: Sequence[Record], measure: Measure, notes: Notes) -> Study | None:
+    """None if every arm has the same treatment."""
+    records = [base, *others]
+    seen = Counter((record.treatment, tuple(record.values.items())) for record in others)
+    if repeated := [name for (name, _), count in seen.items() if count > 1]:
+        column = base.columns.get("treatment", "treatment")
         raise InputError(
-            f"{place(records)}, column {records[-1].columns.get('effect', 'effect')}: exactly one arm, the base, "
-            f"must have no effect, but {len(bases)} have none. "
-            + ("Fill in the others." if bases else "If these are the arms' own means, choose the layout mean-ses.")
+            f"{place(records)}, column {column}: {listed(repeated)} is repeated. Delete the duplicate row."
         )
-    base = bases[0]
-    others = [record for record in records if record is not base]
-    if problems := [problem for record in others for problem in record.missing(["se"])]:
-        raise InputError(*problems)
     shared = {f"comparator_{role}": base[role] for role in ("se", "n") if role in base.values}
     if "comparator_variance" in base.values:
         shared["comparator_se"] = math.sqrt(base["comparator_variance"])
     # This layout's users give each dose of a drug its own arm. Those arms are kept apart, then pooled.
     labels = [f"{record.treatment}\n{i}" for i, record in enumerate(others)]
-    pairs = [
-        _pair(replace(record, treatment=label, comparator=base.treatment, values=record.values | shared))
+    apart = [
+        replace(record, treatment=label, comparator=base.treatment, values=record.values | shared)
         for record, label in zip(others, labels, strict=True)
     ]
+    pairs = _pairs(apart, measure, notes)
     study: Study | None = _assemble(pairs, notes)
     for record, label in zip(others, labels, strict=True):
         study = study and study.merged(label, record.treatment)
-    if study is None:
-        notes["Set aside, because every arm has the same treatment"].append(place(records))
-    elif len(study.arms) < len(records):
+    if study and len(study.arms) < len(records):
         notes["Pooled arms that repeat a treatment (name them apart to keep them apart)"].append(place(records))
     return study
 
@@ -195,16 +213,19 @@ def _reconcile(pairs: Sequence[Pair], others: Sequence[str], spokes: Sequence[Pa
     )
     gaps = np.abs(effects - design @ direct)
     allowed = np.abs(design) @ [spoke.rounding for spoke in spokes] + [pair.rounding for pair in pairs]
+    # Separate Cox models, or an SD for each pair, leave gaps too.
+    allowed = np.maximum(allowed, min(pair.variance for pair in pairs) ** 0.5 / 2)
     if (gaps > allowed + 1e-9).any():
         records = [pair.record for pair in pairs]
-        column = records[0].columns.get("effect") or records[0].columns["estimate"]
+        column = records[0].columns["effect" if "effect" in records[0].values else "estimate"]
         raise InputError(
             f"{place(records)}, column {column}: the comparisons do not add up. They are {short(gaps.max(), 2)} apart, "
-            "more than rounding explains. Check each value, its direction, and that ratios and logs are not mixed up."
+            "which is over half the smallest SE. Check each value, its direction, and that ratios and logs are not mixed "
+            "up. If they are right, keep only the comparisons with one shared arm."
         )
     if gaps.max() <= 1e-9:
         return direct
-    notes["Reconciled comparisons that differ by rounding"].append(pairs[0].record.study)
+    notes["Reconciled comparisons that do not quite add up, by least squares"].append(pairs[0].record.study)
     return np.linalg.lstsq(design, effects)[0]
 
 
@@ -220,7 +241,7 @@ def look_like_ratios(records: Sequence[Record]) -> bool:
     design = np.zeros((len(records), len(arms)))
     for row, record in zip(design, records, strict=True):
         row[[arms[record.treatment], arms[record.comparator]]] = 1, -1
-    weight = np.array([record["se"] ** 2 + 0.01 for record in records]) ** -0.5
+    weight = np.array([record.values.get("se", 0.2) ** 2 + 0.01 for record in records]) ** -0.5
     design *= weight[:, None]
     offset = weight - design @ np.linalg.lstsq(design, weight)[0]
     precision = offset @ offset

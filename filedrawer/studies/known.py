@@ -9,10 +9,11 @@ from filedrawer.errors import InputError
 from filedrawer.names import fold, listed
 from filedrawer.numbers import Notation, is_blank
 from filedrawer.sheets import Sheet, read_sheet, write_csv
-from filedrawer.studies.layouts import USUAL_NAMES, key
+from filedrawer.studies.headings import key
+from filedrawer.studies.layouts import USUAL_NAMES
 
 COLUMNS = ("study", "treatment", "n")
-_NAMES = {role: set(USUAL_NAMES[role].split()) for role in COLUMNS}
+_NAMES = {role: set(USUAL_NAMES[role][0].split()) for role in COLUMNS}
 _NAMES["treatment"] |= {"arm", "drug"}
 _NAMES["n"] |= {"patients", "participants", "people", "size"}
 _MOST_PROBLEMS = 200

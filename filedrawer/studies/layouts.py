@@ -1,240 +1,165 @@
-"""The layouts that reviewers keep their studies in, described as data, and how a header is matched to one."""
+"""What reviewers and their tools call their columns, as data. Names are compared without case or punctuation."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from msgspec import Struct
-
-from filedrawer.errors import InputError
 from filedrawer.measures import Measure
-from filedrawer.names import listed
-from filedrawer.studies.study import Given
 
-ROLES = {
-    "study": "Study name",
-    "treatment": "Treatment",
-    "comparator": "Comparator (the effect is the treatment against this)",
-    "effect": "Effect (for a ratio, its log)",
-    "estimate": "Estimate as printed (a ratio, not its log)",
-    "se": "Standard error",
-    "lower": "Lower 95% limit",
-    "upper": "Upper 95% limit",
-    "comparator_se": "Standard error of the comparator's arm",
-    "comparator_variance": "Variance of the comparator's arm",
-    "events": "People with the event",
-    "mean": "Mean",
-    "sd": "Standard deviation",
-    "n": "People in the treatment's arm",
-    "comparator_n": "People in the comparator's arm",
-    "study_id": "Study number",
-    "treatment_id": "Treatment number",
-    "arm_count": "Number of arms",
-}
-
-
-@dataclass(frozen=True)
-class Shape:
-    """What one row says, whatever its columns are called."""
-
-    label: str
-    needs: tuple[str, ...]
-    may_have: tuple[str, ...] = ()
-    measures: tuple[Measure, ...] = tuple(Measure)
-    given: Given = "contrasts"
-
-
-_SHARED = ("comparator_se", "n", "comparator_n")
-SHAPES = {
-    "contrasts": Shape("A row per comparison: effect and standard error", ("comparator", "effect", "se"), _SHARED),
-    "intervals": Shape(
-        "A row per comparison: estimate and 95% interval, as printed",
-        ("comparator", "estimate", "lower", "upper"),
-        _SHARED,
-    ),
-    "base-rows": Shape(
-        "A row per arm: effect against the study's base arm, whose own effect is empty",
-        ("effect", "se"),
-        ("comparator_variance", "n"),
-    ),
-    "counts": Shape(
-        "A row per arm: events and people", ("events", "n"), measures=(Measure.OR, Measure.RR), given="counts"
-    ),
-    "means": Shape(
-        "A row per arm: mean, SD and people", ("mean", "sd", "n"), measures=(Measure.MD, Measure.SMD), given="means"
-    ),
-    "mean-ses": Shape(
-        "A row per arm: mean and its standard error", ("mean", "se"), measures=(Measure.MD,), given="means"
-    ),
-}
-
-# Column names are compared without case, spaces or punctuation: "std.err" is "stderr".
 USUAL_NAMES = {
-    "study": "study studlab studyc studyname trial",
-    "study_id": "id studyid studyn",
-    "treatment": "treatment t trt trtc treat intervention",
-    "treatment_id": "trtn",
-    "comparator": "comparator control",
-    "effect": "effect loghr lnhr logor lnor logrr lnrr smd md",
-    "estimate": "estimate hr or rr smd md hazardratio oddsratio riskratio",
-    "se": "se stderr sete standarderror",
-    "lower": "lower lci lcl cilower lowerci lower95 lower95ci",
-    "upper": "upper uci ucl ciupper upperci upper95 upper95ci",
-    "comparator_se": "comparatorse",
-    "comparator_variance": "v",
-    "events": "events event r responders",
-    "mean": "mean y",
-    "sd": "sd stddev",
-    "n": "n samplesize total",
-    "comparator_n": "comparatorn",
-    "arm_count": "na",
+    "study": (
+        "study studlab studyc studyname trial",
+        "trialname studylabel slab authoryear authorandyear firstauthoryear studyyearname acronym trialacronym studie",
+        "author authors firstauthor autor erstautor auteur paper publication citation article estudio etude",
+        "reference ref source name",
+    ),
+    "study_id": ("id studyid studyn", "trialid refid studyidentifier studynumber trialnumber studyno"),
+    "year": ("year studyyear yearofstudy publicationyear yearofpublication pubyear yr jahr",),
+    "treatment": (
+        "treatment t trt trtc treat intervention",
+        "treatmentname interventionname treatmentarm treatmentgroup node",
+        "drug drugname agent regimen therapy experimental exp tx active behandlung therapie",
+        "arm armname studyarm group groupname condition gruppe",
+    ),
+    "treatment_id": ("trtn", "treatmentid treatmentcode trtcode trtid"),
+    "comparator": ("comparator control", "comparatorname controlname comparison comp ctrl versus vs kontrolle"),
+    "comparison": ("contrast",),
+    "effect": (
+        "effect loghr lnhr logor lnor logrr lnrr",
+        "logirr lnirr te logte yi diff givmean loghazardratio logoddsratio logriskratio lograteratio lor lhr",
+        "es effectsize",
+    ),
+    "estimate": (
+        "estimate hr or rr smd md hazardratio oddsratio riskratio",
+        "irr rateratio relativerisk meandifference meandiff wmd standardisedmeandifference standardizedmeandifference "
+        "hedgesg g cohensd effectestimate pointestimate est",
+        "ahr aor arr adjustedhr adjustedor adjustedrr",
+    ),
+    "se": ("se stderr standarderror", "stderror"),
+    "effect_se": (
+        "sete sediff sei givse selogte seloghr selnhr selogor selnor selogrr selnrr selogirr selnirr selog "
+        "loghrse lnhrse logorse lnorse logrrse lnrrse diffse sees seeffect sesmd semd seg smdse mdse",
+    ),
+    "variance": ("vi var variance varte varloghr varlogor varlogrr",),
+    "lower": (
+        "lower lci lcl cilower lowerci",
+        "cistart cilb lb ll cil cilow lowci low lo lowerlimit lowerbound lowercl cilowerlimit lowercilimit conflow",
+    ),
+    "upper": (
+        "upper uci ucl ciupper upperci",
+        "ciend ciub ub ul ciu cihigh highci high hi upperlimit upperbound uppercl ciupperlimit uppercilimit confhigh",
+    ),
+    "interval": ("ci confidenceinterval interval ki",),
+    "level": ("cilevel confidencelevel conflevel",),
+    "comparator_variance": ("v",),
+    "events": ("events event r responders", "xi nevents nevent nresponders cases ereignisse"),
+    "non_events": ("nonevents nonevent noevents noevent nonresponders noncases",),
+    "events_of_n": ("nn rn eventsn eventstotal eventtotal",),
+    "percent": ("pct percent percentage eventspct eventpct responderspct",),
+    "follow_up": ("followup fu followuptime lengthoffollowup", "time duration medianfollowup meanfollowup"),
+    "exposure": (
+        "exposure persontime personyears patientyears pyears pyrs py pys ptyrs pyar ti timeatrisk yearsatrisk "
+        "personyearsatrisk patientyearsatrisk personmonths patientmonths personweeks persondays patientdays",
+    ),
+    "mean": ("mean", "m average avg mw mittelwert"),
+    "y": ("y",),
+    "sd": ("sd stddev", "sdi stdev std standarddeviation standardabweichung"),
+    "mean_se": ("sem semean",),
+    "mean_and_sd": ("meansd msd",),
+    "mean_and_se": ("meanse meansem",),
+    "median": ("median med",),
+    "q1": ("q1 p25 lowerquartile firstquartile iqrlower iqrlow",),
+    "q3": ("q3 p75 upperquartile thirdquartile iqrupper iqrhigh",),
+    "minimum": ("min minimum",),
+    "maximum": ("max maximum",),
+    "quartiles": ("iqr interquartilerange q1q3",),
+    "range": ("range minmax",),
+    "median_and_quartiles": ("medianiqr medianq1q3",),
+    "median_and_range": ("medianrange medianminmax",),
+    "n": (
+        "n samplesize total",
+        "ni ntotal totaln size patients participants people subjects npatients nparticipants totalpatients "
+        "totalparticipants randomised randomized analysed analyzed nrandomised nrandomized nanalysed nanalyzed "
+        "denominator anzahl fallzahl",
+    ),
+    "arm_count": ("na", "narms"),
 }
+"""By role, in tiers. A name in an earlier tier wins, and two in one tier are a question for the analyst.
+
+`effect_se` is an `se` that cannot be a mean's, and `y` is an effect or a mean according to its neighbours.
+"""
+
+OUTCOME_NAMES = {
+    "events": "deaths death died dead response responses responded remission remitters cured cures success successes "
+    "relapses relapsed failures infections quitters episodes exacerbations e x",
+    "percent": "responsepct responserate responseratepct mortalitypct",
+}
+"""These may be some other outcome than the review's, so they are taken only where no other column could be meant."""
+
+TREATED = "e exp experimental intervention int treatment treat trt tx t active i ig eg drug treated verum"
+CONTROLS = "c ctrl ctl con cont control controls comparator comp comparison cg kontrolle placebo plac pbo sham"
+"""Words that say whose a column is, as in "events_control"."""
+FILLERS = "group grp arm in of the for with per number num at"
+BACKGROUND = (
+    "age aged bmi weight female females male males women men sex baseline base bl pre before dose duration rob bias "
+    "quality jadad indirectness p pval pvalue id pmid doi covidence order dropouts dropout lost"
+)
+"""A heading with one of these words describes the study, and not its result."""
+TIMES = "year years weeks week months month days followup follow"
+"""So does one with these, unless it also names a result, as "Mean at 12 weeks" does."""
+OUTCOME_COLUMNS = "outcome outcomes outcomename endpoint analysisname analysis"
+"""Studies that differ in such a column are not pooled unasked."""
+
 NAMES_A_MEASURE = {
-    name: measure
+    f"{prefix}{name}": measure
     for measure in Measure
-    for name in (measure.lower(), f"log{measure.lower()}", f"ln{measure.lower()}", measure.label.replace(" ", ""))
-}
+    for name in (measure.lower(), measure.label.replace(" ", ""))
+    for prefix in ("", "log", "ln", "a", "adjusted")
+} | {"relativerisk": Measure.RR, "wmd": Measure.MD, "hedgesg": Measure.SMD, "cohensd": Measure.SMD}
 
 
 @dataclass(frozen=True)
 class Layout:
+    """A tool whose names mean something other than the usual, or whose convention gives a direction."""
+
     name: str
-    shape: str
-    names: dict[str, str]
-    """Column names by role, where they differ from the usual ones."""
-    wide: bool = False
-    """A row per study, with a numbered set of columns for each arm."""
+    signature: str
+    """It applies to a header that has all of these."""
+    names: dict[str, str] = field(default_factory=dict)
+    """The role of each name. An empty one marks a column that is not to be read."""
+    first_against_second: bool = False
+    """Whether columns numbered 1 are the treatment's, and those numbered 2 the comparator's."""
 
 
-_PAIRED = {"n": "n1", "comparator_n": "n2"}
-_BASE_ROWS = {"effect": "diff y"}
+def _both(**names: str) -> dict[str, str]:
+    """From the treatment's name and the comparator's, for each role."""
+    pairs = {role: both.split() for role, both in names.items()}
+    return {own: role for role, (own, _) in pairs.items()} | {
+        other: f"comparator_{role}" for role, (_, other) in pairs.items()
+    }
+
+
+_METAFOR = _both(
+    n="n1i n2i", mean="m1i m2i", sd="sd1i sd2i", events="x1i x2i", exposure="t1i t2i", non_events="bi di"
+) | _both(events="ai ci")
+_UNUSED = dict.fromkeys(["se", "variance", "var", "oe"], "")
 LAYOUTS = (
-    Layout("Filedrawer's comparisons", "contrasts", {}),
-    Layout("comparisons as printed", "intervals", {}),
+    Layout("netmeta (treat1 against treat2)", "treat1 treat2 te", first_against_second=True),
+    Layout("netmeta (treat1 against treat2)", "treat1 treat2 logte", first_against_second=True),
+    Layout("netmeta (treat1 against treat2)", "studlab treat1 treat2", first_against_second=True),
+    Layout("CINeMA (t1 against t2)", "t1 t2", first_against_second=True),
+    Layout("RevMan 5", "comparisonnumber outcomenumber name", _UNUSED | {"name": "study"}, first_against_second=True),
     Layout(
-        "netmeta (treat1 against treat2)",
-        "contrasts",
-        {"treatment": "treat1", "comparator": "treat2", "effect": "te", **_PAIRED},
+        "Cochrane's data rows",
+        "study experimentaln controln givmean",
+        _UNUSED | {"mean": "", "cistart": "", "ciend": ""},
     ),
-    Layout("CINeMA (t1 against t2)", "contrasts", {"treatment": "t1", "comparator": "t2", **_PAIRED}),
-    Layout("gemtc or multinma (each arm against its study's base)", "base-rows", _BASE_ROWS),
-    Layout("arms with counts", "counts", {}),
-    Layout("arms with means", "means", {}),
-    Layout("arms with means and standard errors", "mean-ses", {"mean": "mean"}),
-    Layout("NICE TSD 2 (each arm against arm 1)", "base-rows", _BASE_ROWS, wide=True),
-    Layout("a row per study, with counts", "counts", {}, wide=True),
-    Layout("a row per study, with means", "means", {}, wide=True),
-    Layout("a row per study, with means and standard errors", "mean-ses", {"mean": "mean"}, wide=True),
+    Layout("RevMan Web", "study arm samplesize datatype", {"variance": ""}),
+    Layout("meta", "me mc sc", _both(sd="se sc")),
+    Layout("metafor", "ai ci", _METAFOR),
+    Layout("metafor", "m1i m2i", _METAFOR),
+    Layout("metafor", "x1i x2i", _METAFOR),
+    Layout("metafor", "tpos cpos", _both(events="tpos cpos", non_events="tneg cneg")),
+    Layout("metafor", "mi sdi", {"mi": "mean"}),
+    Layout("metafor", "xi mi", {"mi": "non_events"}),
+    Layout("NICE TSD 2", "r1 e1 t1", {f"e{arm}": f"exposure_{arm}" for arm in range(1, 21)}),
+    Layout("multinma", "r e", {"e": "exposure"}),
 )
-_PER_STUDY = ("study", "study_id", "comparator_variance", "arm_count")
-_KNOWN = {name for names in (USUAL_NAMES, *(x.names for x in LAYOUTS)) for v in names.values() for name in v.split()}
-
-
-class Mapping(Struct, frozen=True, forbid_unknown_fields=True):
-    """What the reader is told, where the file alone does not say. The command's options have the same names."""
-
-    layout: str = ""
-    """A key of SHAPES."""
-    columns: dict[str, str] = {}
-    """A column's name by role. For numbered columns, the name without its number."""
-    rename: dict[str, str] = {}
-    """A treatment's new name, by its name in the file."""
-    worksheet: str = ""
-    logs: bool = False
-    """The effects really are logs, though they look like ratios."""
-
-
-class UnclearColumns(InputError):
-    """The file needs a Mapping."""
-
-
-@dataclass(frozen=True)
-class Match:
-    layout: Layout
-    arms: list[dict[str, int]]
-    """Column indices by role: one set for a long layout, and one per arm for a wide one."""
-
-
-def key(column: str) -> str:
-    return re.sub(r"[\W_]", "", column.casefold())
-
-
-def numbered(column: str) -> tuple[str, int]:
-    """The stem and arm number of "T.2", "se[,2]" or "R3 (if any)"; 0 for no number."""
-    found = re.fullmatch(r"(.+?)(\d{1,2})", key(re.sub(r"\([a-zA-Z ]*\)$", "", column)))
-    return (found[1], int(found[2])) if found else (key(column), 0)
-
-
-def is_known(column: str) -> bool:
-    return key(column) in _KNOWN or numbered(column)[0] in _KNOWN
-
-
-def match_layout(header: Sequence[str], mapping: Mapping, measure: Measure) -> Match:
-    _check(header, mapping)
-    layouts = [layout for layout in LAYOUTS if mapping.layout in ("", layout.shape)]
-    found = [match for layout in layouts for match in _match(header, layout, mapping)]
-    found = [match for match in found if not match.layout.wide] or found
-    # A standard error beside an SD adds nothing, and columns that cannot give this measure are no rival.
-    found = [match for match in found if match.layout.shape != "mean-ses"] or found
-    found = [match for match in found if measure in SHAPES[match.layout.shape].measures] or found
-    if not found:
-        raise UnclearColumns(
-            f"The columns ({listed(filter(None, header), most=30)}) match no known layout. "
-            "Say which layout this is and what each column holds."
-        )
-    if any(match.arms != found[0].arms for match in found):
-        raise UnclearColumns(
-            f"The columns fit more than one layout: {listed(m.layout.name for m in found)}. Say which."
-        )
-    match = found[0]
-    shape = SHAPES[found[0].layout.shape]
-    if measure not in shape.measures:
-        raise InputError(
-            f"The file holds {match.layout.name}, which give {listed(shape.measures, 'or')}, not {measure}. "
-            "Change the effect measure or the file."
-        )
-    for role, index in match.arms[0].items():
-        if role in ("effect", "estimate") and NAMES_A_MEASURE.get(key(header[index]), measure) is not measure:
-            raise InputError(f"The column {header[index]} is not a {measure.label}. Change the measure or the file.")
-    return match
-
-
-def _check(header: Sequence[str], mapping: Mapping) -> None:
-    if mapping.layout not in ("", *SHAPES):
-        raise InputError(f"There is no layout called {mapping.layout}. Choose {listed(SHAPES, 'or')}.")
-    for role, column in mapping.columns.items():
-        if role not in ROLES:
-            raise InputError(f"A column cannot hold '{role}'. Choose {listed(ROLES, 'or')}.")
-        if not any(key(column) in (key(name), numbered(name)[0]) for name in header):
-            raise UnclearColumns(f"There is no column {column}. The file has {listed(filter(None, header), most=30)}.")
-    if len(set(map(key, mapping.columns.values()))) < len(mapping.columns):
-        raise UnclearColumns("One column is chosen for two things. Choose each column once.")
-
-
-def _match(header: Sequence[str], layout: Layout, mapping: Mapping) -> Iterator[Match]:
-    shape = SHAPES[layout.shape]
-    roles = ("study", "study_id", "treatment", "treatment_id", "arm_count", *shape.needs, *shape.may_have)
-    if not set(mapping.columns) <= set(roles):
-        return
-    taken = set(map(key, mapping.columns.values()))
-    usual = {role: set((USUAL_NAMES | layout.names)[role].split()) - taken for role in roles}
-    wanted = usual | {role: {key(column)} for role, column in mapping.columns.items()}
-    columns: dict[tuple[str, int], list[int]] = {}
-    for index, column in enumerate(header):
-        for role, names in wanted.items():
-            per_arm = layout.wide and role not in _PER_STUDY
-            stem, arm = numbered(column) if per_arm else (key(column), 0)
-            if stem in names and (arm or not per_arm):
-                columns.setdefault((role, arm), []).append(index)
-    present = {role for role, _ in columns}
-    named = present & {"treatment", "treatment_id"} and (layout.wide or present & {"study", "study_id"})
-    if not named or not present >= set(shape.needs):
-        return
-    for (role, _), indices in columns.items():
-        if len(indices) > 1:
-            raise UnclearColumns(
-                f"The columns {listed(header[i] for i in indices)} could each hold '{role}'. "
-                "Say which does, or rename the other."
-            )
-    arms = sorted({arm for _, arm in columns} - {0}) or [0]
-    yield Match(layout, [{role: at[0] for (role, own), at in columns.items() if own in (0, arm)} for arm in arms])

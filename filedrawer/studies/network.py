@@ -123,6 +123,25 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
         return max(max(abs(effect), variance**0.5) for effect, variance in pairs)
 
     @cached_property
+    def one_sided(self) -> tuple[str, ...]:
+        """The treatments whose effect against the reference the counts do not bound on both sides.
+
+        A study keeps one arm from being infinitely below another only if the first has an event and, for odds or a
+        hazard, someone in the second has none. An effect is bounded if chains of such bounds run both ways.
+        """
+        index = {name: i for i, name in enumerate(self.treatments)}
+        bounds = np.zeros((len(index), len(index)))
+        for study in self.studies:
+            above = below = list(study.arms)
+            if study.is_counted:
+                above = [arm.treatment for arm in study.arm_data if arm.events]
+            if study.given == "counts" and self.measure is not Measure.RR:
+                below = [arm.treatment for arm in study.arm_data if arm.events != arm.n]
+            bounds[np.ix_([index[name] for name in above], [index[name] for name in below])] = 1
+        _, part = connected_components(bounds, connection="strong")
+        return tuple(name for name in self.treatments if part[index[name]] != part[0])
+
+    @cached_property
     def decimals(self) -> int:
         """How many decimal places to show."""
         return self.measure.decimals(min(study.ses[0] for study in self.studies) / 2)
@@ -143,9 +162,11 @@ class Network(Struct, frozen=True, kw_only=True, dict=True):
     @property
     def digest(self) -> str:
         """The SHA-256 of all that the models use of the studies."""
-        used = [
-            {key: getattr(study, key) for key in ("name", "arms", "effects", "covariance")} for study in self.studies
-        ]
+        used = []
+        for study in self.studies:
+            used.append({key: getattr(study, key) for key in ("name", "arms", "effects", "covariance")})
+            if study.is_counted:
+                used[-1]["counts"] = sorted(study.arm_data, key=msgspec.json.encode)
         return hashlib.sha256(msgspec.json.encode(used)).hexdigest()
 
     def __repr__(self) -> str:

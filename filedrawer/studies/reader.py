@@ -1,55 +1,33 @@
 """A reviewer's file becomes a Network."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from filedrawer import limits
-from filedrawer.errors import InputError
+from filedrawer.errors import InputError, Question
 from filedrawer.measures import Better, Measure
 from filedrawer.names import fold, listed, tidy
 from filedrawer.sheets import Sheet, read_sheet
-from filedrawer.studies import arms, contrasts
+from filedrawer.studies import revman, scales, selecting
+from filedrawer.studies.building import LEFT_OUT, Builder, Built, SetAside, disagree
+from filedrawer.studies.candidates import layout_of
+from filedrawer.studies.columns import Columns
+from filedrawer.studies.contrasts import Notes
+from filedrawer.studies.guessing import guess_columns
+from filedrawer.studies.headings import is_known, key
 from filedrawer.studies.known import read_known
-from filedrawer.studies.layouts import SHAPES, Mapping, Match, Shape, UnclearColumns, is_known, key, match_layout
+from filedrawer.studies.mapping import Mapping, column_name
+from filedrawer.studies.naming import gather_studies, name_treatments
 from filedrawer.studies.network import Network
-from filedrawer.studies.records import Record, other_columns, place, read_records
-from filedrawer.studies.study import Arm, Study
+from filedrawer.studies.people import with_arm_sizes
+from filedrawer.studies.reading import Reading
+from filedrawer.studies.records import Line, notation_of, number_cells, read_lines
+from filedrawer.studies.roles import SHAPES, name_of
+from filedrawer.studies.study import Study
 
-_BUILDERS: dict[str, Callable[[Sequence[Record], Measure, arms.Notes], Study | None]] = {
-    "contrasts": contrasts.from_contrasts,
-    "intervals": contrasts.from_intervals,
-    "base-rows": contrasts.from_base_rows,
-    "counts": arms.from_counts,
-    "means": arms.from_means,
-    "mean-ses": arms.from_mean_ses,
-}
 _MOST_PROBLEMS = 200
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The studies in a file, each against the arm that the file compared it with."""
-
-    measure: Measure
-    studies: tuple[Study, ...]
-    notes: tuple[str, ...]
-
-    @property
-    def treatments(self) -> list[str]:
-        return sorted({arm for study in self.studies for arm in study.arms})
-
-    def network(self, *, better: Better, reference: str, order: Sequence[str] = ()) -> Network:
-        return Network(
-            measure=self.measure,
-            better=better,
-            reference=reference,
-            order=tuple(order),
-            studies=self.studies,
-            notes=self.notes,
-        )
 
 
 def read_network(
@@ -68,9 +46,15 @@ def read_network(
     mapping = mapping or Mapping()
     reference = tidy(reference)
     order = [tidy(name) for name in order]
-    sheet = open_sheet(data, mapping)
-    reading = interpret(sheet, measure=Measure(measure), mapping=mapping, spellings=[reference, *order])
-    order = [reference if fold(name) == fold(reference) else name for name in order]
+    reader = Reader(data, Measure(measure), mapping, spellings=[reference, *order])
+    reading = reader.read()
+    if unknown := [old for old in mapping.rename if fold(old) not in map(fold, reader.treatments)]:
+        raise InputError(f"Cannot rename {listed(unknown)}: the file has no such treatment.")
+    if unknown := [name for name in mapping.leave_out if fold(name) not in map(fold, reader.studies)]:
+        raise InputError(f"Cannot leave out {listed(unknown)}: the file has no such study.")
+    order = [
+        reference if fold(name) == fold(reference) else name for name in order if name not in reading.lost_treatments
+    ]
     network = reading.network(better=Better(better), reference=reference, order=order)
     if repeated := [name for name, count in Counter(map(network.find, order)).items() if count > 1]:
         raise InputError(f"The treatment order repeats {listed(repeated)}.")
@@ -80,107 +64,150 @@ def read_network(
 
 def open_sheet(data: bytes, mapping: Mapping) -> Sheet:
     chosen = set(map(key, mapping.columns.values()))
-    return read_sheet(data, known=lambda column: is_known(column) or key(column) in chosen, worksheet=mapping.worksheet)
+    sheet = read_sheet(
+        data,
+        known=lambda heading: is_known(heading) or key(heading) in chosen,
+        worksheet=mapping.worksheet,
+        header_row=mapping.header_row,
+    )
+    return revman.studies_only(sheet)
 
 
-def interpret(sheet: Sheet, *, measure: Measure, mapping: Mapping, spellings: Sequence[str] = ()) -> Reading:
-    match = match_layout(sheet.header, mapping, measure)
-    limits.refuse_over(len(sheet.rows) * len(match.arms), limits.SHEET_ROWS, "arms in the file")
-    records, bad_cells, notes = read_records(sheet, match, mapping, spellings)
-    groups: dict[str, list[Record]] = {}
-    for record in records:
-        groups.setdefault(record.study, []).append(record)
-    limits.refuse_over(len(groups), limits.STUDIES, "studies")
-    limits.refuse_over(len({r.treatment for r in records}), limits.TREATMENTS, "treatments")
+class Reader:
+    """Reads one file. What it had worked out before any problem stays in its attributes, for a page to show."""
 
-    problems = [(record.row, problem) for record, problem in bad_cells]
-    unreadable = {record.study for record, _ in bad_cells}
-    shape = SHAPES[match.layout.shape]
-    needs = [role for role in shape.needs if role != "comparator"]
-    cells = dict(sheet.rows)
-    others = other_columns(sheet, match)
-    assumptions: arms.Notes = defaultdict(list)
-    studies = []
-    for name, group in groups.items():
-        gaps = [(r.row, problem) for r in group for problem in r.missing(needs) if match.layout.shape != "base-rows"]
-        problems += gaps
-        if name in unreadable or gaps:
-            continue
+    def __init__(self, data: bytes, measure: Measure, mapping: Mapping, spellings: Sequence[str] = ()) -> None:
+        """`spellings` are the review's names for its treatments."""
+        self.data = data
+        self.measure = measure
+        self.mapping = mapping
+        self.spellings = spellings
+        self.sheet: Sheet | None = None
+        self.columns: Columns | None = None
+        self.question: Question | None = None
+        self.treatments: list[str] = []
+        """As the file names them."""
+        self.studies: dict[str, list[Line]] = {}
+        self.built: dict[str, Study | SetAside] = {}
+        """Those of the studies that could be read."""
+
+    def read(self) -> Reading:
+        """Raises InputError with every problem found, or a Question."""
+        mapping = self.mapping
+        sheet, columns = self._table()
+        # Which outcome to read is worked out first, so that a page can ask it together with any doubts on the columns.
         try:
-            _check_arms(group, match)
-            if study := _BUILDERS[match.layout.shape](group, measure, assumptions):
-                rows = [cells[number] for number in dict.fromkeys(record.row for record in group)]
-                columns = {heading: tuple(row[index] for row in rows) for heading, index in others.items()}
-                studies.append(replace(study, given=shape.given, arm_data=_arm_data(group, shape), columns=columns))
-        except InputError as error:
-            problems += [(group[0].row, problem) for problem in error.problems]
-    if problems:
-        texts = list(dict.fromkeys(text for _, text in sorted(problems, key=lambda problem: problem[0])))
-        more = [f"There are {len(texts) - _MOST_PROBLEMS:,} more problems."] if len(texts) > _MOST_PROBLEMS else []
-        raise InputError(*texts[:_MOST_PROBLEMS], *more)
+            sheet = selecting.check_one_outcome(sheet, columns, mapping)
+        except Question as question:
+            self.question = question
+        shapes = columns.shapes(self.measure, mapping.layout)
+        if self.question:
+            raise self.question
+        limits.refuse_over(len(sheet.rows) * len(columns.sides), limits.SHEET_ROWS, "arms in the file")
 
-    notes += _scale_notes(records, match, measure, confirmed=mapping.logs)
-    notes += [f"{text}: {listed(dict.fromkeys(names))}." for text, names in assumptions.items()]
-    return Reading(measure, tuple(studies), (f"Layout: {match.layout.name}.", *sheet.notes, *notes))
+        lines = read_lines(sheet, columns)
+        notation = notation_of(lines, sheet.usual_mark)
+        notes = [*_notes_on_columns(columns), *sheet.notes]
+        if "," in notation.marks and any("," in text for text in number_cells(lines)):
+            notes.append("Read commas in numbers as decimal marks.")
+        if any(shape.given == "counts" for shape in shapes.values()):
+            scales.settle_fractions(lines, notation, mapping)
+        self.treatments = name_treatments(lines, mapping, self.spellings, notes)
+        self.studies = gather_studies(lines, columns, mapping, notes)
+        limits.refuse_over(len(self.studies), limits.STUDIES, "studies")
+        limits.refuse_over(len(self.treatments), limits.TREATMENTS, "treatments")
+
+        built = self._build(Builder(columns, shapes, self.measure, notation))
+        effects = [record for own in built for record in own.effects]
+        notes += scales.notes_on_logs(effects, self.measure, confirmed=mapping.logs)
+        studies = tuple(own.study for own in built if isinstance(own.study, Study))
+        set_aside = tuple(own.study for own in built if isinstance(own.study, SetAside))
+        reading = Reading(self.measure, studies, (), set_aside)
+        return Reading(self.measure, studies, (*notes, *_notes_on_studies(built, reading)), set_aside)
+
+    def _table(self) -> tuple[Sheet, Columns]:
+        """The rows that are wanted, and the columns' roles."""
+        mapping = self.mapping
+        self.sheet = sheet = open_sheet(self.data, mapping)
+        self.columns = guess_columns(sheet, mapping, self.measure)
+        sheet = selecting.study_rows(sheet, self.columns, mapping)
+        self.columns = with_arm_sizes(sheet, guess_columns(sheet, mapping, self.measure), mapping)
+        return sheet, self.columns
+
+    def _build(self, builder: Builder) -> list[Built]:
+        left_out = set(map(fold, self.mapping.leave_out))
+        built = []
+        problems: list[str] = []
+        at_odds: dict[str, tuple[str, str]] = {}
+        for name, lines in self.studies.items():
+            try:
+                first, *others = (
+                    [Built(builder.set_aside(name, lines, LEFT_OUT))]
+                    if fold(name) in left_out
+                    else builder.build(name, lines)
+                )
+            except InputError as error:
+                problems += error.problems
+                continue
+            built.append(first)
+            self.built[name] = first.study
+            for other in others:
+                if (
+                    isinstance(first.study, Study)
+                    and isinstance(other.study, Study)
+                    and disagree(first.study, other.study)
+                ):
+                    at_odds[name] = first.shape, other.shape
+        if problems:
+            texts = list(dict.fromkeys(problems))
+            more = [f"There are {len(texts) - _MOST_PROBLEMS:,} more problems."] if len(texts) > _MOST_PROBLEMS else []
+            raise InputError(*texts[:_MOST_PROBLEMS], *more)
+        if at_odds and not self.mapping.layout:
+            choices = {shape: SHAPES[shape].label.capitalize() for both in at_odds.values() for shape in both}
+            raise Question(
+                f"The file gives results in more than one layout, and they disagree for {listed(at_odds, most=10)}. "
+                "Say which to read where a study has both.",
+                "layout",
+                choices,
+            )
+        return built
 
 
-def _arm_data(group: Sequence[Record], shape: Shape) -> tuple[Arm, ...]:
-    if shape.given != "contrasts":
-        return tuple(Arm(record.treatment, **{role: record[role] for role in shape.needs}) for record in group)
-    if "comparator" not in shape.needs:
-        return tuple(Arm(record.treatment, record["n"]) for record in group if "n" in record.values)
-    sizes = {record.comparator: record["comparator_n"] for record in group if "comparator_n" in record.values}
-    sizes |= {record.treatment: record["n"] for record in group if "n" in record.values}
-    return tuple(Arm(treatment, n) for treatment, n in sizes.items())
+def _notes_on_columns(columns: Columns) -> Iterator[str]:
+    header = columns.header
+    names = [(column_name(header, index), name_of(slot).replace("_", " ")) for slot, index in columns.in_order]
+    used = [name if key(name) == key(role) else f"{name} (as {role})" for name, role in names]
+    layout = layout_of(header)
+    is_its_own = layout and (columns.form == "pairs" or not layout.first_against_second)
+    yield f"{f'Layout: {layout.name}. ' if layout and is_its_own else ''}Read the columns {listed(used)}."
+    if unused := [header[index] for index in columns.others.values() if index not in columns.slots.values()]:
+        yield f"Did not use these columns: {listed(unused, most=20)}."
+    yield from columns.notes
+    if not columns.roles("") & {"study", "study_id"}:
+        yield "The file names no studies, so each is called after its row."
+    named = {"treatment", "treatment_id"}
+    unnamed = [columns.default_name(side) for side in columns.sides if not columns.roles(side) & named]
+    if unnamed and "comparator" not in columns.roles(""):
+        which = "these arms, so they are" if len(unnamed) > 1 else "one arm, so it is"
+        yield f"No column names {which} called {listed(unnamed)}."
 
 
-def _check_arms(group: Sequence[Record], match: Match) -> None:
-    paired = "comparator" in group[0].typed
-    limits.refuse_over(len(group), limits.ARMS**2 if paired else limits.ARMS, f"rows for {group[0].study}")
-    # Comparisons may be numbered one by one. Then a loop, or a shared arm's SE, shows that they are one study.
-    arms = {arm for r in group for arm in (r.treatment, r.comparator)}
-    linked = paired and (len(group) >= len(arms) or all("comparator_se" in r.values for r in group))
-    if not linked and len({r.row if match.layout.wide else r.typed.get("study_id") for r in group}) > 1:
-        raise InputError(f"{place(group)}: separate studies share this name. Give each its own, or one study one id.")
-    if paired:
-        return
-    column = group[0].columns.get("treatment") or group[0].columns.get("treatment_id", "treatment")
-    if len(group) == 1:
-        raise InputError(
-            f"{place(group)}, column {column}: the study has only one arm. Add another, or delete the row."
-        )
-    may_repeat = match.layout.shape == "base-rows"
-    seen = Counter((r.treatment, tuple(r.values.items()) if may_repeat else ()) for r in group)
-    if repeated := [name for (name, _), count in seen.items() if count > 1]:
-        raise InputError(
-            f"{place(group)}, column {column}: {listed(repeated)} is repeated. "
-            "Combine those arms, name them apart, or give separate studies separate names."
-        )
-    if group[0].values.get("arm_count", len(group)) != len(group):
-        raise InputError(
-            group[0].problem("arm_count", f"the study has {len(group)} arms. Correct it, or fill them in.")
-        )
-
-
-def _scale_notes(records: Sequence[Record], match: Match, measure: Measure, *, confirmed: bool) -> list[str]:
-    if match.layout.shape == "intervals":
-        return ["Took each interval to be a 95% confidence interval."]
-    if match.layout.shape == "means" and measure is Measure.SMD:
-        return ["Computed Hedges' g, with one pooled SD for each study."]
-    given = [record for record in records if "effect" in record.values]
-    if not measure.is_ratio or not given:
-        return []
-    note = f"Read the column {given[0].columns['effect']} as the natural log of the {measure.label}."
-    if min(record["effect"] for record in given) <= 0:
-        return [note]
-    bases = {record.study: record.treatment for record in records if "effect" not in record.values}
-    for record in given:
-        record.comparator = bases.get(record.study, record.comparator)
-    named_a_ratio = key(given[0].columns["effect"]) in (measure.lower(), key(measure.label), "estimate", "ratio")
-    if not confirmed and (named_a_ratio or contrasts.look_like_ratios(given)):
-        raise UnclearColumns(
-            f"The column {given[0].columns['effect']} should hold logs, but its values look like {measure.label}s: all "
-            "are above 0, and their name, their size or how they add up says so. Give their logs, or estimate, lower "
-            "and upper. If they really are logs, confirm it (on the command line, with --logs)."
-        )
-    return [f"{note} Every value is above 0, as plain ratios would be too: check that they are logs."]
+def _notes_on_studies(built: Sequence[Built], reading: Reading) -> Iterator[str]:
+    names: Notes = defaultdict(list)
+    shapes = Counter(own.shape for own in built if isinstance(own.study, Study))
+    for own in built:
+        if isinstance(own.study, SetAside):
+            names[f"Set aside, because {own.study.reason}"].append(own.study.name)
+        elif own.shape != shapes.most_common(1)[0][0]:
+            names[f"Read from {SHAPES[own.shape].label}"].append(own.study.name)
+        for text, studies in own.notes.items():
+            names[text] += studies
+    if len(shapes) > 1:
+        yield f"Read most studies from {SHAPES[shapes.most_common(1)[0][0]].label}."
+    if any("lower" in record.values and "level" not in record.values for own in built for record in own.effects):
+        yield "Took each interval to be a 95% confidence interval, unless stated."
+    if reading.measure is Measure.SMD and any(study.given == "means" for study in reading.studies):
+        yield "Computed Hedges' g, with one pooled SD for each study."
+    yield from (f"{text}: {listed(dict.fromkeys(studies))}." for text, studies in names.items())
+    if lost := reading.lost_treatments:
+        yield f"Only studies that were set aside have {listed(lost)}, so there is no result for {'them' if len(lost) > 1 else 'it'}."

@@ -1,18 +1,33 @@
-"""A sheet's cells become records of names and numbers, and every bad cell is named."""
+"""A sheet's rows become records of names and numbers, and every bad cell is named."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from filedrawer import limits
-from filedrawer.errors import InputError
-from filedrawer.names import fold, listed
-from filedrawer.numbers import Notation, is_blank
+from filedrawer.names import listed
+from filedrawer.numbers import Notation
 from filedrawer.sheets import Sheet
-from filedrawer.studies.layouts import Mapping, Match
+from filedrawer.studies import headings
+from filedrawer.studies.cells import EXAMPLES, is_unreported, marks_the_base, split_cell, without_share
+from filedrawer.studies.columns import Columns
+from filedrawer.studies.mapping import column_name
+from filedrawer.studies.roles import COMPARATOR, NAMES, OF_A_STUDY, PARTS, Side
+from filedrawer.workbooks import UNCALCULATED
 
-_TEXT = ("study", "study_id", "treatment", "treatment_id", "comparator")
-_POSITIVE = ("se", "sd", "comparator_se", "comparator_variance", "n", "comparator_n")
+POSITIVE = (
+    "se",
+    "variance",
+    "sd",
+    "mean_se",
+    "comparator_se",
+    "comparator_variance",
+    "n",
+    "comparator_n",
+    "follow_up",
+    "exposure",
+)
+_PEOPLE = ("events", "non_events", "n", "comparator_n")
 
 
 @dataclass
@@ -22,21 +37,51 @@ class Record:
     row: int
     study: str
     treatment: str
-    comparator: str
-    typed: dict[str, str]
-    columns: dict[str, str]
+    comparator: str = ""
+    typed: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """By role, what is wrong with a cell whose parts cannot be told apart."""
     values: dict[str, float] = field(default_factory=dict)
 
     def __getitem__(self, role: str) -> float:
         return self.values[role]
+
+    def has(self, role: str) -> bool:
+        return not is_unreported(self.typed.get(role, ""))
 
     def problem(self, role: str, text: str) -> str:
         study = f" ({self.study})" if self.study and self.study != f"Row {self.row}" else ""
         return f"Row {self.row}{study}, column {self.columns.get(role, role)}: {text}"
 
     def missing(self, roles: Iterable[str]) -> list[str]:
-        absent = [role for role in roles if is_blank(self.typed.get(role, ""))]
-        return [self.problem(role, "there is no value. Fill it in, or delete the row.") for role in absent]
+        advice = "there is no value. Fill it in, or leave the study out."
+        return [self.problem(role, advice) for role in roles if not self.has(role)]
+
+    def read(self, roles: Iterable[str], notation: Notation) -> Iterator[str]:
+        """Fills `values` with those of these roles that are given, and yields the problems."""
+        for role in filter(self.has, roles):
+            text = self.typed[role]
+            if text == UNCALCULATED:
+                yield self.problem(role, f"it is {text}. Open the workbook in a spreadsheet program, and save it.")
+                continue
+            if role in self.unreadable:
+                yield self.problem(role, self.unreadable[role])
+                continue
+            try:
+                self.values[role] = value = notation.read(_bare(role, text), people=role in _PEOPLE)
+            except ValueError as error:
+                yield self.problem(role, f"'{text[:40]}' {error}.")
+                continue
+            if role in POSITIVE and value < 1 / limits.MAGNITUDE:
+                yield self.problem(role, f"{text} must be above 0. Check it against the source.")
+
+
+def _bare(role: str, text: str) -> str:
+    """Without what may follow such a number: a per cent sign, or a unit of time."""
+    if role == "follow_up":
+        return re.sub(r"(?<=\d) ?[^\W\d]+\.?$", "", text)
+    return text.removesuffix("%") if role in ("percent", "level") else text
 
 
 def place(records: Sequence[Record]) -> str:
@@ -45,101 +90,146 @@ def place(records: Sequence[Record]) -> str:
     return f"{'Rows' if len(rows) > 1 else 'Row'} {listed(map(str, rows), most=10)} ({records[0].study})"
 
 
-def read_records(
-    sheet: Sheet, match: Match, mapping: Mapping, spellings: Sequence[str]
-) -> tuple[list[Record], list[tuple[Record, str]], list[str]]:
-    """The records, the problems found in them, and notes. `spellings` are the review's names for its treatments."""
-    records = [record for number, cells in sheet.rows for record in _split(number, cells, sheet.header, match)]
-    notation = Notation.of(
-        (text for r in records for role, text in r.typed.items() if role not in _TEXT), sheet.usual_mark
-    )
-    problems = [(record, problem) for record in records for problem in _fill(record, notation)]
-    notes = ["Read commas in numbers as decimal marks."] if "," in notation.marks else []
-    if ignored := [sheet.header[index] for index in other_columns(sheet, match).values()]:
-        notes.append(f"Did not use these columns: {listed(ignored, most=20)}.")
-    # An id that differs on every arm numbers the rows, not the studies.
-    if (
-        "study" in match.arms[0]
-        and "comparator" not in match.arms[0]
-        and len({r.typed.get("study_id") for r in records}) == len(records)
-    ):
-        for record in records:
-            record.typed.pop("study_id", None)
-    if match.layout.wide and not {"study", "study_id"} & set(match.arms[0]):
-        notes.append("The file names no studies, so each is called after its row.")
+@dataclass
+class Line:
+    """One row of the sheet, read in both ways that a study's result may be given."""
 
-    names = [name for record in records for name in (record.treatment, record.comparator) if name]
-    rename = {fold(old): new for old, new in mapping.rename.items()}
-    if unknown := [old for old in mapping.rename if fold(old) not in set(map(fold, set(names)))]:
-        raise InputError(f"Cannot rename {listed(unknown)}: the file has no such treatment.")
-    notes += [f"Read the treatment {old} as {new}." for old, new in mapping.rename.items()]
-    treatments = _one_spelling([rename.get(fold(name), name) for name in names], spellings, "treatment", notes)
-    studies = _one_spelling([record.study for record in records], (), "study", notes)
-    for record in records:
-        record.study = studies[record.study]
-        record.treatment = treatments.get(rename.get(fold(record.treatment), record.treatment), "")
-        record.comparator = treatments.get(rename.get(fold(record.comparator), record.comparator), "")
-    return records, problems, notes
+    number: int
+    cells: tuple[str, ...]
+    study: str
+    year: str
+    study_id: str
+    arms: list[Record]
+    """With each arm's own numbers."""
+    effects: list[Record]
+    """The row's comparison or, if it has none, each arm with its effect against the study's base arm."""
+    problems: list[str]
+
+    @property
+    def records(self) -> list[Record]:
+        return [*self.arms, *self.effects]
 
 
-def other_columns(sheet: Sheet, match: Match) -> dict[str, int]:
-    """The index of each column that has a heading and no role. A heading that recurs is told apart by its position."""
-    used = {index for arm in match.arms for index in arm.values()}
-    found: dict[str, int] = {}
-    for index, name in enumerate(sheet.header):
-        if name and index not in used:
-            found[f"{name} (column {index + 1})" if name in found else name] = index
-    return found
+def read_lines(sheet: Sheet, columns: Columns) -> list[Line]:
+    reader = _LineReader(sheet, columns)
+    return [reader.line(number, cells) for number, cells in sheet.rows]
 
 
-def _split(number: int, cells: Sequence[str], header: Sequence[str], match: Match) -> Iterable[Record]:
-    wide = match.layout.wide
-    shared = set.intersection(*(set(arm.values()) for arm in match.arms)) if wide else set()
-    for i, arm in enumerate(match.arms):
-        if wide and i and all(is_blank(cells[index]) for index in arm.values() if index not in shared):
-            continue
-        typed = {role: cells[index] for role, index in arm.items()}
-        yield Record(
-            row=number,
-            study=typed.get("study", typed.get("study_id", f"Row {number}")),
-            treatment=typed.get("treatment", typed.get("treatment_id", "")),
-            comparator=typed.get("comparator", ""),
-            typed=typed,
-            columns={role: header[index] for role, index in arm.items()},
+def notation_of(lines: Sequence[Line], usual_mark: str) -> Notation:
+    return Notation.of(number_cells(lines), usual_mark)
+
+
+def number_cells(lines: Sequence[Line]) -> Iterator[str]:
+    records = (record for line in lines for record in line.records)
+    return (_bare(role, text) for record in records for role, text in record.typed.items() if role not in NAMES)
+
+
+class _LineReader:
+    def __init__(self, sheet: Sheet, columns: Columns) -> None:
+        self.sheet = sheet
+        self.columns = columns
+        self.names = {
+            index: column_name(sheet.header, index).removeprefix("column ") for index in columns.slots.values()
+        }
+        self.levels = {index: found.level for index in self.names if (found := headings.parse(sheet.header[index]))}
+        self.of_arm = {side: columns.of_arm(side) for side in columns.sides}
+        self.default_names = {side: columns.default_name(side) for side in columns.sides}
+        self.by_side = {
+            side: [(role, i) for (role, own), i in columns.slots.items() if own == side]
+            for side in ("", *columns.sides)
+        }
+
+    def _cells(self, side: Side, number: int, cells: tuple[str, ...]) -> Record:
+        """One side's cells, with those that hold several values taken apart."""
+        found = Record(number, "", "")
+        for role, index in self.by_side[side]:
+            text = cells[index]
+            parts: dict[str, str] | None = {role: without_share(text) if role == "events" else text}
+            if role in ("effect", "estimate", "estimate_and_interval", "interval", "lower", "upper") and marks_the_base(
+                text
+            ):
+                parts = dict.fromkeys(PARTS.get(role, [role]), "")
+            elif role in PARTS:
+                parts = split_cell(role, text)
+            if parts is None:
+                parts = dict.fromkeys(PARTS[role], text)
+                if not is_unreported(text):
+                    found.unreadable |= dict.fromkeys(parts, f"'{text[:40]}' is not of the form {EXAMPLES[role]}.")
+            if level := self.levels.get(index):
+                found.typed.setdefault("level", f"{level:g}")
+            if role == "level" and is_unreported(text):
+                continue
+            found.typed |= parts
+            found.columns |= dict.fromkeys(parts, self.names[index])
+        return found
+
+    def line(self, number: int, cells: tuple[str, ...]) -> Line:
+        own = {side: self._cells(side, number, cells) for side in self.by_side}
+        row = own[""]
+        study = row.typed.get("study", row.typed.get("study_id", f"Row {number}"))
+        if "comparator" in row.typed:
+            own[COMPARATOR].typed["treatment"] = row.typed["comparator"]
+        shared = {role: text for role, text in row.typed.items() if role in (*OF_A_STUDY, "follow_up")}
+
+        arms = []
+        effects = []
+        for side in self.columns.sides:
+            given = own[side]
+            if (
+                isinstance(side, int)
+                and arms
+                and all(is_unreported(text) for role, text in given.typed.items() if role != "level")
+            ):
+                continue
+            name = given.typed.get("treatment", given.typed.get("treatment_id", self.default_names[side]))
+            whole = Record(number, study, name, "", shared | given.typed, row.columns | given.columns, given.unreadable)
+            arms.append(self._arm(whole, side, shared))
+            effects.append(whole)
+        if self.columns.form == "pairs":
+            effects = [self._comparison(*effects)]
+        line = Line(number, cells, study, row.typed.get("year", ""), row.typed.get("study_id", ""), arms, effects, [])
+        line.problems += self._problems_with_names(line)
+        return line
+
+    def _arm(self, whole: Record, side: Side, shared: dict[str, str]) -> Record:
+        sources = {role: role for role in (*shared, "level")} | self.of_arm[side]
+        return replace(
+            whole,
+            typed={role: whole.typed[source] for role, source in sources.items() if source in whole.typed},
+            columns=whole.columns | {role: whole.columns[own] for role, own in sources.items() if own in whole.columns},
+            values={},
         )
 
+    def _comparison(self, treated: Record, control: Record) -> Record:
+        roles = {"comparator_n": "n", "comparator_se": "se"}
+        typed = {role: control.typed[own] for role, own in roles.items() if own in control.typed}
+        columns = {role: control.columns[own] for role, own in roles.items() if own in control.typed}
+        return replace(
+            treated, comparator=control.treatment, typed=treated.typed | typed, columns=treated.columns | columns
+        )
 
-def _fill(record: Record, notation: Notation) -> Iterable[str]:
-    names = {"study": record.study, "treatment": record.treatment}
-    for role, name in (names | ({"comparator": record.comparator} if "comparator" in record.typed else {})).items():
-        # "None" and "NA" can be real names: no treatment, and noradrenaline.
-        if name in ("", "-"):
-            yield record.problem(role, f"the {role} has no name. Give it on every row.")
-        elif len(name) > limits.NAME_LENGTH:
-            yield f"Row {record.row}: the {role}'s name is longer than {limits.NAME_LENGTH} characters. Shorten it."
-    for role, text in record.typed.items():
-        if role in _TEXT or is_blank(text):
-            continue
-        try:
-            record.values[role] = value = notation.read(text, people=role in ("events", "n", "comparator_n"))
-        except ValueError as error:
-            yield record.problem(role, f"'{text[:40]}' {error}.")
-            continue
-        if role in _POSITIVE and value < 1 / limits.MAGNITUDE:
-            yield record.problem(role, f"{text} must be above 0. Check it against the source.")
-
-
-def _one_spelling(names: Sequence[str], preferred: Sequence[str], kind: str, notes: list[str]) -> dict[str, str]:
-    """Names that differ only in case or spaces are one name: the review's, or else the commonest."""
-    counts = Counter(names)
-    groups: dict[str, list[str]] = {}
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        groups.setdefault(fold(name), []).append(name)
-    chosen = {fold(name): name for name in reversed(preferred)}
-    result = {}
-    for folded, group in groups.items():
-        spelling = chosen.get(folded, group[0])
-        if group != [spelling]:
-            notes.append(f"Read {listed(map(repr, group))} as one {kind}, {spelling}.")
-        result.update(dict.fromkeys(group, spelling))
-    return result
+    def _problems_with_names(self, line: Line) -> Iterator[str]:
+        first = line.arms[0]
+        for (role, side), index in self.columns.slots.items():
+            if role not in ("study", "treatment", "comparison"):
+                continue
+            what = "comparator" if side == COMPARATOR else role
+            where = replace(first, columns={what: self.names[index]})
+            if (line.number, index) in self.sheet.dates:
+                yield where.problem(
+                    what,
+                    f"the spreadsheet has made this name a date, {line.cells[index]}. Format the cell as text, and type it again.",
+                )
+            elif line.cells[index] == UNCALCULATED:
+                yield where.problem(
+                    what, f"it is {UNCALCULATED}. Open the workbook in a spreadsheet program, and save it."
+                )
+        if "treatment" in first.unreadable:
+            yield first.problem("treatment", first.unreadable["treatment"])
+        names = [("study", first, line.study), *(("treatment", arm, arm.treatment) for arm in line.arms)]
+        for role, record, name in names:
+            # "None" and "NA" can be real names: no treatment, and noradrenaline.
+            if name in ("", "-"):
+                yield record.problem(role, f"the {role} has no name. Give it on every row.")
+            elif len(name) > limits.NAME_LENGTH:
+                yield f"Row {line.number}: the {role}'s name is longer than {limits.NAME_LENGTH} characters. Shorten it."

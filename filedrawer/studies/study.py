@@ -11,7 +11,7 @@ from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.measures import Array
 
-type Given = Literal["contrasts", "counts", "means"]
+type Given = Literal["contrasts", "counts", "rates", "means"]
 
 
 class Arm(Struct, frozen=True, omit_defaults=True):
@@ -23,6 +23,9 @@ class Arm(Struct, frozen=True, omit_defaults=True):
     mean: float | None = None
     sd: float | None = None
     se: float | None = None
+    follow_up: float | None = None
+    exposure: float | None = None
+    """Person-time at risk."""
 
 
 class Study(Struct, frozen=True, omit_defaults=True):
@@ -68,6 +71,18 @@ class Study(Struct, frozen=True, omit_defaults=True):
     @classmethod
     def of(cls, name: str, arms: Iterable[str], effects: Array, covariance: Array) -> Self:
         return cls(name, tuple(arms), tuple(effects.tolist()), tuple(map(tuple, covariance.tolist())))
+
+    @classmethod
+    def of_arms(
+        cls, name: str, arms: Iterable[str], means: Array, variances: Array, shared: Array | float = 0.0
+    ) -> Self:
+        """From an independent estimate for each arm. `shared` is any further covariance between the contrasts."""
+        return cls.of(name, arms, means[1:] - means[0], np.diag(variances[1:]) + variances[0] + shared)
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether Bayesian models take its arms' events, and not its contrasts."""
+        return self.given in ("counts", "rates")
 
     @property
     def ses(self) -> tuple[float, ...]:

@@ -23,7 +23,7 @@ LEAST = {
     "known known-csv run progress figure run-file fit fit-file",
     Role.EDITOR: "settings edit-survey invitations mail revoke links import-answers rules next-round freeze "
     "erase-imported import-priors type-priors new-scenario scenario upload cancel type-known upload-known "
-    "remove-known",
+    "remove-known delete-data-set",
     Role.OWNER: "team member team-invitation archive delete-review",
 }
 NEEDS = {name: least for least, names in LEAST.items() for name in names.split()}

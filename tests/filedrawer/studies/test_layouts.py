@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from filedrawer.api import InputError, Mapping, fit, read_studies
 from filedrawer.studies.blank_sheets import blank_sheet
-from filedrawer.studies.layouts import UnclearColumns
+from filedrawer.studies.mapping import UnclearColumns
 from tests import reference
 
 FILES = {
@@ -78,7 +78,7 @@ def test_wide_and_long_files_agree():
 def test_doses_in_a_multinma_file_are_pooled_by_name():
     notes = " ".join(layout("social_anxiety_multinma_contrast.csv").notes)
     assert "Pooled arms that repeat a treatment" in notes and "(LADER2004)" in notes
-    assert "every arm has the same treatment: Rows 90 and 91 (TITOV2010b)" in notes
+    assert "every arm has the same treatment: TITOV2010b" in notes
 
 
 @pytest.mark.parametrize(
@@ -154,8 +154,8 @@ def test_a_split_control_arm_is_not_read_as_thousands():
 
 def test_row_numbers_optional_arms_and_whole_numbers():
     assert read("id,study,t,r,n\n1,S,P,2,9\n2,S,A,3,9", "OR").treatments == ("P", "A")
-    wide = read("Study,T1,R1,N1,T2,R2,N2,T3 (if any),R3 (if any),N3 (if any),Year\ns,P,1,9,A,2,9,B,3,9,1999", "OR")
-    assert wide.treatments == ("P", "A", "B") and "Did not use these columns: Year." in wide.notes
+    wide = read("Study,T1,R1,N1,T2,R2,N2,T3 (if any),R3 (if any),N3 (if any),Place\ns,P,1,9,A,2,9,B,3,9,1999", "OR")
+    assert wide.treatments == ("P", "A", "B") and "Did not use these columns: Place." in wide.notes
     assert read("studlab,treat1,treat2,TE,seTE\ns,A,P,25,5\ns,B,P,40,5\ns,B,A,16,5", "MD").studies
 
 
@@ -188,7 +188,7 @@ def test_every_layout_has_the_right_sign(text):
 
 def test_unknown_columns_need_a_mapping_and_no_sign_is_guessed():
     text = "Paper,treat1,treat2,effect,se\ns,A,P,-0.3,0.1"
-    with pytest.raises(UnclearColumns, match="match no known layout"):
+    with pytest.raises(UnclearColumns, match="do not say which arm is the comparator"):
         read(text)
     mapped = read(text, mapping=Mapping(columns={"study": "Paper", "treatment": "treat2", "comparator": "treat1"}))
     assert mapped.studies[0].effects == (0.3,)
@@ -203,7 +203,7 @@ def test_numbered_columns_can_be_mapped_by_their_stem():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("study,treatment,comparator,effect,se,se\n1,A,P,0,1,2", "se and se could each hold"),
+        ("study,treatment,comparator,effect,se,se\n1,A,P,0,1,2", "E and F could each hold"),
         ("study,treatment,comparator,effect,se,hr,lower,upper\n1,A,P,0,1,1,.5,2", "more than one layout"),
         ("study,treatment,comparator,or,lower,upper\n1,A,P,1,.5,2", "column or is not a hazard ratio"),
         ("study,treatment,events,n\n1,A,1,9\n1,P,1,9", "give OR or RR, not HR"),
@@ -212,7 +212,6 @@ def test_numbered_columns_can_be_mapped_by_their_stem():
         ("", "empty"),
         ('study,treatment,comparator,effect,se,notes\n1,A,P,0,1,"ITT\n2,A,P,0,1,', "Row 2 has an unclosed quote"),
         (CLEAN + "study,treatment,comparator,effect,se,notes\n3,A,P,0,1,x", "Rows 1 and 4 both look like column names"),
-        ("id,study,treatment,comparator,effect,se\n1,S,A,P,0,1\n2,S,B,P,0,1", "separate studies share this name"),
         ("studlab,treat1,treat2,TE,seTE,n1,n2\nS,A,P,0,1,9,200\nS,B,P,0,1,9,30", "two different sizes"),
     ],
 )
@@ -234,3 +233,14 @@ def test_a_filled_template_loads(name, measure, numbers):
     lines = blank_sheet(name, "P", ["A", "=B"]).decode().splitlines()
     filled = [lines[0], *(f"{line.rstrip(',')},{numbers}" for line in lines[1:])]
     assert read("\n".join(filled), measure).treatments == ("P", "=B", "A")
+
+
+@pytest.mark.parametrize(
+    ("text", "measure"),
+    [
+        ("id,study,treatment,comparator,effect,se\n1,S,A,P,0,1\n2,S,B,P,0,1", "HR"),
+        ("study,id,t,r,n\nS,1,P,6,50\nS,1,A,5,50\nS,2,P,7,50\nS,2,B,5,50", "OR"),
+    ],
+)
+def test_namesakes_with_their_own_ids_are_separate_studies(text, measure):
+    assert [study.name for study in read(text, measure).studies] == ["S (1)", "S (2)"]

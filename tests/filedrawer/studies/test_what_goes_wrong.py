@@ -67,14 +67,13 @@ def test_a_bad_comparison_is_named(text, message):
         (COUNTS + "Smith,P,60,50\nSmith,A,5,50", r"Row 2 \(Smith\), column events: 60 events among 50"),
         (COUNTS + "Smith,P,6,50", r"Row 2 \(Smith\), column treatment: the study has only one arm"),
         (
-            COUNTS + "Smith,P,6,50\nSmith,A,5,50\nSmith,A,7,50",
+            COUNTS + "Smith,P,6,50\nSmith,A,5,50\nSmith,A,5,50",
             r"Rows 2, 3 and 4 \(Smith\), column treatment: A is repeated",
         ),
         (COUNTS + "Smith,P,6,50\nSmith,A,NA,50", r"Row 3 \(Smith\), column events: there is no value"),
-        (
-            "study,id,t,r,n\nSmith,1,P,6,50\nSmith,1,A,5,50\nSmith,2,B,6,50\nSmith,2,C,5,50",
-            "separate studies share this name",
-        ),
+        (COUNTS + "Smith,P,6,50\nSmith,A,5,50\nSmith,P,7,60\nSmith,A,8,60", "P and A are repeated"),
+        ("id,t1,t2,r1,n1,r2,n2\n1,A,P,1,9,2,9\n1,B,P,3,9,4,9", "not different comparisons that share an arm"),
+        ("id,t1,t2,r1,n1,r2,n2\n1,A,P,1,9,2,9\n1,B,P,3,9,2,9\n1,A,B,5,9,3,9", "disagree on the numbers for A"),
     ],
 )
 def test_a_bad_arm_is_named(text, message):
@@ -119,7 +118,7 @@ def test_the_covariance_within_a_study_comes_from_the_best_source_and_is_stated(
 def test_rounding_is_reconciled_by_least_squares():
     network = read(PAIRS + "s,A,P,-0.21,.1\ns,B,P,-0.32,.1\ns,B,A,-0.12,.1")
     assert network.studies[0].effects == pytest.approx((-0.21 + 0.01 / 3, -0.32 - 0.01 / 3))
-    assert "Reconciled comparisons that differ by rounding: s." in network.notes
+    assert "Reconciled comparisons that do not quite add up, by least squares: s." in network.notes
 
 
 def test_zero_cells():
