@@ -43,7 +43,9 @@ class Attempt:
 
     @property
     def question(self) -> Question | None:
-        return self.error if isinstance(self.error, Question) else self.reader and self.reader.question
+        if isinstance(self.error, Question):
+            return self.error
+        return self.reader.question if self.reader else None
 
     @property
     def problems(self) -> list[str]:

@@ -3,9 +3,9 @@
 import argparse
 import secrets
 
-from benchmarks import calibration, pages, speed
+from benchmarks import calibration, pages, rare_events, speed
 
-PARTS = ("draws", "analyses", "site", "crowd", "exports", "calibration")
+PARTS = ("draws", "analyses", "site", "crowd", "exports", "rare-events", "calibration")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all but calibration")
@@ -28,6 +28,8 @@ if "crowd" in parts:
     pages.crowds()
 if "exports" in parts:
     speed.exports()
+if "rare-events" in parts:
+    rare_events.rare_events(5 * options.networks, options.seed)
 if "calibration" in parts:
     calibration.against_the_fda()
     calibration.calibrate(options.networks, options.seed, calibration.QUICK)

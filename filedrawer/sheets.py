@@ -101,7 +101,11 @@ class _Finder:
             at = at if scores[at][0] > max(3, scores[at][1] / 2) else first
         # Under names that span columns, such as "Control", lie the columns' own names.
         below = at + 1
-        return below if below < len(scores) and scores[below][0] and any(map(self.known, _twins(grid[below]))) else at
+        if below == len(scores) or any(map(is_numeric, grid[below])):
+            return at
+        twins = _twins(grid[below]) - {name for name in grid[below] if is_blank(name)}
+        spanned = any(name in twins and not over for name, over in zip_longest(grid[below], grid[at]))
+        return below if spanned or (scores[below][0] and any(map(self.known, twins))) else at
 
 
 def read_sheet(data: bytes, *, known: Callable[[str], bool], worksheet: str = "", header_row: int = 0) -> Sheet:

@@ -87,7 +87,7 @@ class MappingForm(WithRows, Form):
         self.offered = unreported(review, found.reading) if found.reading else []
         self.fields["known"] = forms.MultipleChoiceField(
             label="Add to the known missing studies when saving",
-            help_text="Tick those that measured this outcome, or should have, but give no result. Runs then allow for them.",
+            help_text="Tick those that measured this outcome, or should have. Runs then allow for them.",
             choices=[(study.name, f"{study.name}: {study.described}") for study in self.offered],
             widget=forms.CheckboxSelectMultiple,
             required=False,

@@ -48,7 +48,7 @@ class Rows:
             which = np.flatnonzero(sizes == size)
             root = np.linalg.inv(np.linalg.cholesky((np.eye(size) + 1) / 2))
             at = starts[which, None] + np.arange(size)
-            covariances = np.array([studies[i].covariance for i in which])
+            covariances = np.array([studies[i].covariance for i in which.tolist()])
             lam[at], vectors = np.linalg.eigh(root @ covariances @ root.T)
             blocks = np.broadcast_arrays(vectors.mT @ root, at[:, :, None], at[:, None, :])
             entries.append([block.ravel() for block in blocks])

@@ -104,8 +104,8 @@ def _for_jags(inputs: Inputs, model: Model, variant: Variant, counts: Counts | N
     }
     kinds = {"two.arms": TWO_ARMS, "more.arms": MORE_ARMS, "binomial": BINOMIAL, "poisson": POISSON}
     data |= {name: np.flatnonzero(table.kind == kind) + 1 for name, kind in kinds.items() if kind in table.kind}
-    data["se"] = table.by_arm(np.concatenate([study.ses for study in rows.studies]))
     if {TWO_ARMS, MORE_ARMS} & set(table.kind):
+        data["se"] = table.by_arm(np.concatenate([study.ses for study in rows.studies]))
         data["y"] = table.by_arm(np.concatenate([study.effects for study in rows.studies]))
         data["y"][table.kind >= BINOMIAL] = np.nan
     if MORE_ARMS in table.kind:
@@ -119,6 +119,8 @@ def _for_jags(inputs: Inputs, model: Model, variant: Variant, counts: Counts | N
         data["events"] = table.by_counted_arm(events)
         if BINOMIAL in table.kind:
             data["n"] = table.by_counted_arm(people)
+        if counts.data.link == "log":
+            data["possible"] = table.by_counted_arm(np.ones(len(events)))
         if counts.data.link == "cloglog":
             data["time"] = table.by_counted_arm(counts.data.time)
         # Chains start from each study's lowest arm, where every risk is below 1.

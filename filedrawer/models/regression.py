@@ -87,6 +87,7 @@ class Regression(Model):
         data = {
             "nc": terms.comparison.max(),
             "comparison": table.by_arm(np.maximum(terms.comparison, 1)),
+            "se": table.by_arm(inputs.rows.se),
             "directed": table.by_study(inputs.rows.directed),
             "shift": shifts if variant == AT_SMALLEST_SE else np.zeros_like(shifts),
         }

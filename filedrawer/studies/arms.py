@@ -70,7 +70,7 @@ def _pooled_means(group: list[Arm]) -> Arm:
     means, sds, ses, sizes = (_column(group, field) for field in ("mean", "sd", "se", "n"))
     if np.isnan(sds + sizes).any():
         weights = 1 / np.where(np.isnan(ses), sds**2 / sizes, ses**2)
-        return Arm(group[0].treatment, mean=weights @ means / weights.sum(), se=weights.sum() ** -0.5)
+        return Arm(group[0].treatment, mean=float(weights @ means / weights.sum()), se=weights.sum() ** -0.5)
     mean = sizes @ means / sizes.sum()
     squares = (sizes - 1) @ sds**2 + sizes @ (means - mean) ** 2
     return Arm(group[0].treatment, n=sizes.sum(), mean=mean, sd=math.sqrt(squares / (sizes.sum() - 1)))

@@ -124,13 +124,13 @@ class Builder:
             column = first.columns.get("treatment") or first.columns.get("treatment_id", "treatment")
             return [f"{place(records)}, column {column}: the study has only one arm. Add another, or leave it out."]
         if name == "base-rows" and not self._base(records):
-            column = records[-1].columns.get("effect") or records[-1].columns.get("estimate")
+            column = records[-1].columns.get("effect") or records[-1].columns["estimate"]
             return [
                 f"{place(records)}, column {column}: exactly one arm, the base, must have an empty or zero effect. If "
                 "these are the arms' own means, say so (the layout mean-ses). If each row is a comparison, say which "
                 "column holds the comparator."
             ]
-        gaps = []
+        gaps: list[str] = []
         for record in self._usable(name, records):
             options = [needs for needs in self.shapes[name].needs if set(needs) <= set(record.typed)]
             if not any(all(_is_filled(record, role) for role in needs) for needs in options):

@@ -64,7 +64,19 @@ class Glance:
         return bool(self.cells[index]) and not self.has_numbers(index)
 
     def has_form(self, index: int, role: str) -> bool:
-        return 2 * sum(split_cell(role, text) is not None for text in self.cells[index]) > len(self.cells[index])
+        def fits(text: str) -> bool:
+            parts = split_cell(role, text)
+            if parts and role == "events_of_n":
+                # Two arms' sizes are written in the same way, and are then about equal.
+                events, n = (int(re.sub(r"\D", "", parts[own])) for own in ("events", "n"))
+                return events < 0.9 * n or self._heading_says_events(index)
+            return parts is not None
+
+        return 2 * sum(map(fits, self.cells[index])) > len(self.cells[index])
+
+    def _heading_says_events(self, index: int) -> bool:
+        found = headings.parse(self.sheet.header[index])
+        return bool(found and found.role in ("events", "events_of_n", "percent"))
 
 
 def layout_of(header: tuple[str, ...]) -> Layout | None:
@@ -86,7 +98,7 @@ def candidates(glance: Glance, mapping: Mapping) -> list[Candidate]:
     # "Study ID" often holds "Smith 2019", which is a better name than the author's alone.
     if any((c.role, c.tier) == ("study_id", 0) and glance.has_words(c.index) for c in found):
         found = [c for c in found if c.role != "study" or c.tier <= 0]
-    return _with_shared_names_settled(found, mapping)
+    return _with_shared_names_settled(_with_small_n_as_events(found, header), mapping)
 
 
 def _named(header: tuple[str, ...], mapping: Mapping) -> Iterator[Candidate]:
@@ -132,7 +144,21 @@ def _guessed(glance: Glance, index: int, layout: Layout | None) -> Candidate | N
         return replace(own, role=first, tier=UNSURE) if first in ("events", "mean", "estimate") else None
     if own.role in NAMES:
         return None if own.tier >= UNSURE and glance.has_numbers(index) else own
-    return None if own.tier > 0 and own.role != "follow_up" and glance.has_words(index) else own
+    is_unfit = glance.has_words(index) if own.tier < UNSURE else not glance.has_numbers(index)
+    return None if own.tier > 0 and own.role != "follow_up" and is_unfit else own
+
+
+def _with_small_n_as_events(found: list[Candidate], header: tuple[str, ...]) -> list[Candidate]:
+    """As in "Control n" beside "Control N"."""
+    if any(candidate.role in ("events", "events_of_n", "mean") for candidate in found):
+        return found
+
+    def is_events(candidate: Candidate) -> bool:
+        capital = re.sub(r"(?<![a-zA-Z])n(?![a-zA-Z])", "N", header[candidate.index])
+        has_twin = capital != header[candidate.index] and capital in header
+        return candidate.role == "n" and candidate.tier != NAMED and bool(candidate.label) and has_twin
+
+    return [replace(candidate, role="events") if is_events(candidate) else candidate for candidate in found]
 
 
 def _with_shared_names_settled(found: list[Candidate], mapping: Mapping) -> list[Candidate]:

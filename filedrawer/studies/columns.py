@@ -1,6 +1,7 @@
 """Columns: the role of each column of a sheet, and whether those roles are enough to read it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -154,11 +155,13 @@ class Columns:
         return f"The layout {name} {'has no' if self.form == 'pairs' else 'needs a'} column for the comparator."
 
     def _why_none(self, possible: dict[str, Shape], measure: Measure) -> str:
-        def progress(name: str) -> tuple[bool, int]:
+        def distance(name: str) -> tuple[bool, int]:
+            """One whose columns have been begun is nearest. Otherwise it is the first."""
             wanted = {role for needs in possible[name].needs for role in needs} - {"n", "follow_up"}
-            return not any(wanted & self.roles(side) for side in self.sides), len(self.lacks(possible[name]))
+            begun = any(wanted & self.roles(side) for side in self.sides)
+            return (False, len(self.lacks(possible[name]))) if begun else (True, 0)
 
-        nearest = min(possible, key=lambda name: (*progress(name), name != "follow-up"))
+        nearest = min(sorted(possible, key=lambda name: measure is Measure.HR and name == "rates"), key=distance)
         text = self._why_not(nearest, measure)
         for shape in SHAPES.values():
             if measure not in shape.measures and not self.lacks(shape):
@@ -167,7 +170,7 @@ class Columns:
         return text
 
     def default_name(self, side: Side) -> str:
-        """For an arm with no column of names. Numbers alone do not say which arm is the control, so none is called so."""
+        """For an arm with no column of names. Numbers alone do not say which arm is the control."""
         own = [
             self.header[index]
             for (role, whose), index in self.slots.items()
@@ -196,7 +199,7 @@ class Columns:
 
     @cached_property
     def others(self) -> dict[str, int]:
-        """The index of each column that has a heading and no result or name. One that recurs is told apart by its position."""
+        """Each column that has a heading and no result or name. A heading that recurs is told apart by its place."""
         used = {index for (role, _), index in self.slots.items() if role != "year"}
         found: dict[str, int] = {}
         for index, name in enumerate(self.header):
@@ -205,5 +208,5 @@ class Columns:
         return found
 
 
-def _listed(slots: list[Slot]) -> str:
+def _listed(slots: Sequence[Slot]) -> str:
     return "; ".join(f"{label_of(slot)} [{name_of(slot)}]" for slot in slots)

@@ -220,8 +220,8 @@ def _reconcile(pairs: Sequence[Pair], others: Sequence[str], spokes: Sequence[Pa
         column = records[0].columns["effect" if "effect" in records[0].values else "estimate"]
         raise InputError(
             f"{place(records)}, column {column}: the comparisons do not add up. They are {short(gaps.max(), 2)} apart, "
-            "which is over half the smallest SE. Check each value, its direction, and that ratios and logs are not mixed "
-            "up. If they are right, keep only the comparisons with one shared arm."
+            "which is over half the smallest SE. Check each value, its direction, and that ratios and logs are not "
+            "mixed up. If they are right, keep only the comparisons with one shared arm."
         )
     if gaps.max() <= 1e-9:
         return direct

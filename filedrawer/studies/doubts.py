@@ -8,10 +8,11 @@ from filedrawer.measures import Measure
 from filedrawer.names import fold, listed
 from filedrawer.studies import headings
 from filedrawer.studies.candidates import NAMED, Candidate, Glance, layout_of
+from filedrawer.studies.cells import without_share
 from filedrawer.studies.columns import Columns
 from filedrawer.studies.headings import UNSURE
 from filedrawer.studies.mapping import column_name
-from filedrawer.studies.roles import COMPARATOR, NAMES, Slot, label_of
+from filedrawer.studies.roles import COMPARATOR, NAMES, PARTS, Slot, label_of
 
 _STUDY = ("study", "")
 _TREATMENT = ("treatment", "")
@@ -20,6 +21,8 @@ _COMPARATOR = ("treatment", COMPARATOR)
 
 def with_doubts(columns: Columns, chosen: dict[Slot, Candidate], glance: Glance, measure: Measure) -> Columns:
     offered = dict(_names_to_offer(columns, glance))
+    if not columns.is_complete(measure):
+        offered |= dict(_results_to_offer(columns, glance, measure))
     doubts = {
         slot: f"No heading says {label_of(slot)}. It may be {column_name(columns.header, index)}: say if it is."
         for slot, index in offered.items()
@@ -51,33 +54,67 @@ def _names_to_offer(columns: Columns, glance: Glance) -> Iterator[tuple[Slot, in
     treatment = columns.slots.get(_TREATMENT)
     if columns.form == "arms" and not own & {"treatment", "treatment_id"} and words:
         yield _TREATMENT, words.pop(0)
-    if columns.form != "pairs" or _COMPARATOR in columns.slots or "comparator" in own:
+    if columns.form != "pairs" or "comparator" in own:
         return
-    # Every comparator would be called Control, which is wrong if some column names them.
-    usual = {"placebo", "control", "usualcare", *map(fold, glance.cells[treatment] if treatment is not None else ())}
-    if like := [index for index in words if usual.intersection(map(fold, glance.cells[index]))]:
-        yield _COMPARATOR, like[0]
-        if treatment is None and like[0] - 1 in words:
-            yield _TREATMENT, like[0] - 1
+    # Unnamed arms would all be called Experimental or Control, which is wrong if some column names them.
+    comparator = columns.slots.get(_COMPARATOR)
+    if comparator is None:
+        usual = {
+            "placebo",
+            "control",
+            "usualcare",
+            *map(fold, glance.cells[treatment] if treatment is not None else ()),
+        }
+        comparator = next((index for index in words if usual.intersection(map(fold, glance.cells[index]))), None)
+        if comparator is None:
+            return
+        words.remove(comparator)
+        yield _COMPARATOR, comparator
+    if treatment is None and words:
+        names = set(map(fold, glance.cells[comparator]))
+        shares_names = [index for index in words if names.intersection(map(fold, glance.cells[index]))]
+        yield _TREATMENT, (shares_names or [index for index in words if index < comparator] or words[:1])[-1]
+
+
+def _results_to_offer(columns: Columns, glance: Glance, measure: Measure) -> Iterator[tuple[Slot, int]]:
+    """A mean usually lies just before its SD, and events just before their total."""
+    role, neighbours = ("events", ("exposure", "n")) if measure.is_ratio else ("mean", ("sd",))
+    for side in columns.sides:
+        before = [columns.slots[own, side] - 1 for own in neighbours if (own, side) in columns.slots]
+        free = [i for i in before if i in _unused(columns) and glance.has_numbers(i)]
+        if (
+            free
+            and role not in columns.roles(side)
+            and (role == "mean" or not headings.is_background(columns.header[free[0]]))
+        ):
+            yield (role, side), free[0]
 
 
 def _unsure(columns: Columns, guessed: dict[Slot, Candidate], glance: Glance) -> Iterator[tuple[Slot, str]]:
     """A heading that only suggests a result, such as "Deaths", stands if no other column of numbers could be meant."""
 
-    def is_rival(index: int) -> bool:
+    def is_rival(index: int, role: str) -> bool:
         text = columns.header[index]
-        if not text or not glance.has_numbers(index):
+        cells = glance.cells[index]
+        numbers_the_rows = index == 0 and cells == [str(i + 1) for i in range(len(cells))]
+        if not text or not glance.has_numbers(index) or numbers_the_rows:
+            return False
+        if role in PARTS and not glance.has_form(index, role):
+            return False
+        if role in ("events", "n") and 2 * sum(without_share(cell).isdecimal() for cell in cells) <= len(cells):
             return False
         found = headings.parse(text)
-        return found.tier >= UNSURE if found else not headings.is_background(text)
+        return found.role == role and found.tier >= UNSURE if found else not headings.is_background(text)
 
-    rivals = [column_name(columns.header, index) for index in filter(is_rival, _unused(columns))]
     for slot, candidate in guessed.items():
         name = column_name(columns.header, candidate.index)
-        if candidate.tier >= UNSURE and slot[0] == "treatment":
+        if candidate.tier < UNSURE:
+            continue
+        if slot[0] == "treatment":
             yield slot, f"{name} may hold {label_of(slot)}. Say if it does."
-        elif candidate.tier >= UNSURE and slot[0] not in NAMES and rivals:
-            yield slot, f"{name} may hold {label_of(slot)}, or that may be {listed(rivals, 'or', most=5)}. Say which."
+        elif slot[0] not in NAMES and (rivals := [i for i in _unused(columns) if is_rival(i, slot[0])]):
+            others = listed((column_name(columns.header, index) for index in rivals), "or", most=5)
+            yield slot, f"{name} may hold {label_of(slot)}, or that may be {others}. Say which."
 
 
 def _direction(columns: Columns, guessed: dict[Slot, Candidate]) -> Iterator[tuple[Slot, str]]:

@@ -25,7 +25,7 @@ _ARM_LEVEL = [set(needs) - {"follow_up"} for s in SHAPES.values() for needs in s
 def guess_columns(sheet: Sheet, mapping: Mapping, measure: Measure) -> Columns:
     """The first arrangement that is complete and clear, or else the one that explains the most columns."""
     glance = Glance(sheet)
-    arranger = _Arranger(sheet, candidates(glance, mapping), measure)
+    arranger = _Arranger(glance, candidates(glance, mapping), measure)
     named = [c for c in arranger.candidates if c.tier == NAMED and c.role not in _OF_A_ROW]
     is_numbered = any(candidate.is_numbered for candidate in named)
     placings = [] if is_numbered else [arranger.as_rows()]
@@ -50,18 +50,37 @@ def _parts(role: str) -> set[str]:
 
 @dataclass(frozen=True)
 class _Arranger:
-    sheet: Sheet
+    glance: Glance
     candidates: list[Candidate]
     measure: Measure
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.glance.sheet
+
+    @cached_property
+    def _has_comparator(self) -> bool:
+        return any((c.role, c.label) == ("treatment", COMPARATOR) for c in self.candidates)
 
     @cached_property
     def _has_one_effect(self) -> bool:
         """For the whole row, and not for each numbered arm."""
         return any(c.role in EFFECT_ROLES and not c.is_numbered for c in self.candidates)
 
+    @cached_property
+    def _with_results(self) -> list[str]:
+        """The labels whose columns are enough for an arm's result."""
+        roles: dict[str, set[str]] = defaultdict(set)
+        for candidate in self.candidates:
+            roles[candidate.label] |= _parts(candidate.role)
+        return [label for label, own in roles.items() if label and any(own >= needs for needs in _ARM_LEVEL)]
+
     def as_rows(self) -> Iterator[tuple[Slot, Candidate]]:
         """A row is one arm, or a treatment and its comparator."""
         sides: dict[str, Side] = {"": "", TREATED: "", COMPARATOR: COMPARATOR} | self._numbers_as_sides()
+        others = [label for label in self._with_results if label not in sides and not label.isdecimal()]
+        if len(others) == 1 and self._with_results in ([TREATED, *others], [*others, TREATED]) and self._has_comparator:
+            sides[others[0]] = COMPARATOR
         numbers = set(OF_AN_ARM) - {"treatment", "follow_up"}
         has_treated = any(c.label == TREATED and c.role in numbers for c in self.candidates)
         for candidate in self.candidates:
@@ -85,19 +104,16 @@ class _Arranger:
         layout = layout_of(self.sheet.header)
         numbered = [candidate for candidate in self.candidates if candidate.is_numbered]
         by_layout = layout and layout.first_against_second and not any(c.role in EFFECT_ROLES for c in numbered)
-        has_comparator = any((c.role, c.label) == ("treatment", COMPARATOR) for c in self.candidates)
-        if all(c.label in ("1", "2") for c in numbered) and (self._has_one_effect or has_comparator or by_layout):
+        if all(c.label in ("1", "2") for c in numbered) and (self._has_one_effect or self._has_comparator or by_layout):
             return {"1": "", "2": COMPARATOR}
         return {}
 
     def as_numbered_arms(self) -> Iterator[tuple[Slot, Candidate]]:
         """A row is a study, and each arm's columns share a number, or words such as "Aspirin"."""
-        roles: dict[str, set[str]] = defaultdict(set)
-        for candidate in self.candidates:
-            roles[candidate.label] |= _parts(candidate.role)
-        has_names = any((c.role, c.label) == ("treatment", "") and c.tier < UNSURE for c in self.candidates)
-        with_results = [label for label, own in roles.items() if label and any(own >= needs for needs in _ARM_LEVEL)]
-        labels = [label for label in roles if label.isdecimal() or (label in with_results and not has_names)]
+        has_names = any(c.role == "treatment" and not c.is_numbered and c.tier < UNSURE for c in self.candidates)
+        labels = dict.fromkeys(
+            c.label for c in self.candidates if c.is_numbered or (c.label in self._with_results and not has_names)
+        )
         numbers = {label: int(label) if all(map(str.isdecimal, labels)) else i for i, label in enumerate(labels, 1)}
         for candidate in self.candidates:
             if candidate.label in numbers and len(numbers) + (candidate.tier == NAMED) > 1:
@@ -119,6 +135,8 @@ class _Arranger:
         doubts = {}
         for slot, own in rivals.items():
             tied = [candidate for candidate in own if candidate.tier == min(c.tier for c in own)]
+            if slot[0] == "treatment" and tied[0].tier > 0:
+                tied = [candidate for candidate in tied if self.glance.has_words(candidate.index)] or tied
             chosen[slot] = tied[0]
             if len(tied) > 1:
                 names = listed(column_name(self.sheet.header, c.index).removeprefix("column ") for c in tied)
@@ -144,8 +162,14 @@ class _Arranger:
         shapes = [shape for shape in SHAPES.values() if self.measure in shape.measures and not columns.lacks(shape)]
         used = {role for shape in shapes for needs in shape.needs if have >= set(needs) for role in needs}
         used |= {*OF_A_STUDY, *NAMES, "n", *(["se"] if "mean_se" in used else [])}
+        if (
+            columns.form == "pairs"
+            and "n" not in columns.roles(COMPARATOR)
+            and not any(s.given != "contrasts" for s in shapes)
+        ):
+            used.remove("n")  # Alone beside an effect, it is as likely to be the whole study's.
         shared_se = ("se", COMPARATOR)
-        return {s: c for s, c in chosen.items() if c.tier == NAMED or s == shared_se or used & _parts(s[0])}
+        return {s: c for s, c in chosen.items() if c.tier == NAMED or s == shared_se or PARTS.get(s[0], s)[0] in used}
 
 
 def _without_overlaps(chosen: dict[Slot, Candidate]) -> dict[Slot, Candidate]:

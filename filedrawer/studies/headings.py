@@ -117,6 +117,10 @@ def _from_words(given: list[str]) -> Heading | None:
         return replace(found, tier=found.tier + 1)
     if parts != given and (not parts or _is_an_arm(parts)) and {"arm", "group"} & set(given):
         return Heading("treatment", 3, _label(parts)[0])
+    if "number" in given and "with" in given:
+        after = given[given.index("with") + 1 :]
+        label = _label([word for word in parts if word in _SIDES and (word not in after or word in given[-2:])])[0]
+        return None if _NOT_A_RESULT.intersection(after) else Heading("events", UNSURE, label)
     if not parts and "number" in given:
         return Heading("n", UNSURE)
 

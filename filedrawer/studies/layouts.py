@@ -7,7 +7,8 @@ from filedrawer.measures import Measure
 USUAL_NAMES = {
     "study": (
         "study studlab studyc studyname trial",
-        "trialname studylabel slab authoryear authorandyear firstauthoryear studyyearname acronym trialacronym studie",
+        "trialname trialnam studyorsubgroup studylabel slab authoryear authorandyear firstauthoryear "
+        "studyyearname acronym trialacronym studie",
         "author authors firstauthor autor erstautor auteur paper publication citation article estudio etude",
         "reference ref source name",
     ),
@@ -17,10 +18,13 @@ USUAL_NAMES = {
         "treatment t trt trtc treat intervention",
         "treatmentname interventionname treatmentarm treatmentgroup node",
         "drug drugname agent regimen therapy experimental exp tx active behandlung therapie",
-        "arm armname studyarm group groupname condition gruppe",
+        "arm armname studyarm group groups arms groupname condition gruppe",
     ),
     "treatment_id": ("trtn", "treatmentid treatmentcode trtcode trtid"),
-    "comparator": ("comparator control", "comparatorname controlname comparison comp ctrl versus vs kontrolle"),
+    "comparator": (
+        "comparator control",
+        "comparatorname controlname comparison comp ctrl versus vs kontrolle vergleich",
+    ),
     "comparison": ("contrast",),
     "effect": (
         "effect loghr lnhr logor lnor logrr lnrr",
@@ -76,9 +80,9 @@ USUAL_NAMES = {
     "median_and_range": ("medianrange medianminmax",),
     "n": (
         "n samplesize total",
-        "ni ntotal totaln size patients participants people subjects npatients nparticipants totalpatients "
-        "totalparticipants randomised randomized analysed analyzed nrandomised nrandomized nanalysed nanalyzed "
-        "denominator anzahl fallzahl",
+        "ni ntotal totaln size pts enrolled patients participants people subjects npatients nparticipants "
+        "totalpatients totalparticipants randomised randomized analysed analyzed nrandomised nrandomized nanalysed "
+        "nanalyzed denominator anzahl fallzahl",
     ),
     "arm_count": ("na", "narms"),
 }
@@ -89,23 +93,23 @@ USUAL_NAMES = {
 
 OUTCOME_NAMES = {
     "events": "deaths death died dead response responses responded remission remitters cured cures success successes "
-    "relapses relapsed failures infections quitters episodes exacerbations e x",
+    "relapses relapsed failures infections quitters episodes exacerbations e x d resp",
     "percent": "responsepct responserate responseratepct mortalitypct",
 }
 """These may be some other outcome than the review's, so they are taken only where no other column could be meant."""
 
-TREATED = "e exp experimental intervention int treatment treat trt tx t active i ig eg drug treated verum"
+TREATED = "e ex exp experimental intervention int treatment treat trt tx t active i ig eg drug treated verum"
 CONTROLS = "c ctrl ctl con cont control controls comparator comp comparison cg kontrolle placebo plac pbo sham"
 """Words that say whose a column is, as in "events_control"."""
 FILLERS = "group grp arm in of the for with per number num at"
 BACKGROUND = (
     "age aged bmi weight female females male males women men sex baseline base bl pre before dose duration rob bias "
-    "quality jadad indirectness p pval pvalue id pmid doi covidence order dropouts dropout lost"
+    "quality jadad pedro nos indirectness p pval pvalue id pmid doi covidence order dropouts dropout lost"
 )
 """A heading with one of these words describes the study, and not its result."""
 TIMES = "year years weeks week months month days followup follow"
 """So does one with these, unless it also names a result, as "Mean at 12 weeks" does."""
-OUTCOME_COLUMNS = "outcome outcomes outcomename endpoint analysisname analysis"
+OUTCOME_COLUMNS = "outcome outcomes outcomename endpoint endpunkt analysisname analysis"
 """Studies that differ in such a column are not pooled unasked."""
 
 NAMES_A_MEASURE = {
@@ -158,6 +162,7 @@ LAYOUTS = (
     Layout("metafor", "m1i m2i", _METAFOR),
     Layout("metafor", "x1i x2i", _METAFOR),
     Layout("metafor", "tpos cpos", _both(events="tpos cpos", non_events="tneg cneg")),
+    Layout("Stata's metan", "tdeath cdeath", _both(events="tdeath cdeath", non_events="tnodeath cnodeath")),
     Layout("metafor", "mi sdi", {"mi": "mean"}),
     Layout("metafor", "xi mi", {"mi": "non_events"}),
     Layout("NICE TSD 2", "r1 e1 t1", {f"e{arm}": f"exposure_{arm}" for arm in range(1, 21)}),

@@ -43,7 +43,7 @@ def gather_studies(
     block_of = {line.number: i for i, (_, own) in enumerate(blocks) for line in own}
 
     studies: dict[str, list[Line]] = {}
-    split = []
+    split: list[str] = []
     unclear = []
     for name, own in by_name.items():
         parts = {name: own}

@@ -35,7 +35,7 @@ def with_arm_sizes(sheet: Sheet, columns: Columns, mapping: Mapping) -> Columns:
         rows[name].append(i)
     studies = [own for own in rows.values() if len(own) > 1]
     unused = [i for i in range(len(sheet.header)) if i not in columns.slots.values() and not mapping.no_other_columns]
-    like_n = [i for i in unused if (found := headings.parse(sheet.header[i])) and found.role == "n"]
+    like_n = [i for i in unused if (own := headings.parse(sheet.header[i])) and own.role == "n"]
 
     def adds_up_to(part: int, whole: int) -> bool:
         parts, wholes = _numbers(sheet, part), _numbers(sheet, whole)

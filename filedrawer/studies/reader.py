@@ -210,4 +210,4 @@ def _notes_on_studies(built: Sequence[Built], reading: Reading) -> Iterator[str]
         yield "Computed Hedges' g, with one pooled SD for each study."
     yield from (f"{text}: {listed(dict.fromkeys(studies))}." for text, studies in names.items())
     if lost := reading.lost_treatments:
-        yield f"Only studies that were set aside have {listed(lost)}, so there is no result for {'them' if len(lost) > 1 else 'it'}."
+        yield f"Only studies that were set aside have {listed(lost)}. The network has no such treatment."

@@ -43,7 +43,7 @@ class Reading:
             if not (causes := self._needed(reference)):
                 raise
             named = listed((f"{study.name} ({study.reason})" for study in causes), most=10)
-            cause = f"The network needs {'studies that were' if len(causes) > 1 else 'a study that was'} set aside: {named}."
+            cause = f"The network needs what was set aside: {named}."
             problems = (problem.replace("Check the spelling of treatments, add", "Add") for problem in error.problems)
             raise InputError(cause, *problems) from error
 

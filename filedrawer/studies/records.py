@@ -173,14 +173,12 @@ class _LineReader:
 
         arms = []
         effects = []
-        for side in self.columns.sides:
+        sides = self.columns.sides
+        if self.columns.form == "wide":
+            filled = [side for side in sides if any(own[side].has(role) for role in own[side].typed if role != "level")]
+            sides = filled or sides[:1]
+        for side in sides:
             given = own[side]
-            if (
-                isinstance(side, int)
-                and arms
-                and all(is_unreported(text) for role, text in given.typed.items() if role != "level")
-            ):
-                continue
             name = given.typed.get("treatment", given.typed.get("treatment_id", self.default_names[side]))
             whole = Record(number, study, name, "", shared | given.typed, row.columns | given.columns, given.unreadable)
             arms.append(self._arm(whole, side, shared))
@@ -218,7 +216,8 @@ class _LineReader:
             if (line.number, index) in self.sheet.dates:
                 yield where.problem(
                     what,
-                    f"the spreadsheet has made this name a date, {line.cells[index]}. Format the cell as text, and type it again.",
+                    f"the spreadsheet has made this name a date, {line.cells[index]}. "
+                    "Format the cell as text, and type it again.",
                 )
             elif line.cells[index] == UNCALCULATED:
                 yield where.problem(
@@ -232,4 +231,4 @@ class _LineReader:
             if name in ("", "-"):
                 yield record.problem(role, f"the {role} has no name. Give it on every row.")
             elif len(name) > limits.NAME_LENGTH:
-                yield f"Row {line.number}: the {role}'s name is longer than {limits.NAME_LENGTH} characters. Shorten it."
+                yield f"Row {line.number}: the {role}'s name is over {limits.NAME_LENGTH} characters long. Shorten it."

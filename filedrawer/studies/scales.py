@@ -32,7 +32,8 @@ def settle_fractions(lines: Sequence[Line], notation: Notation, mapping: Mapping
             2 * sum(value % 1 > 0 for value in values) > len(values) if role == "events" else max(values) <= 1
         ):
             column = given[0][0].columns[role]
-            text = f"The column {column} holds fractions, such as {next((v for v in values if v % 1), 1):g}. Say what they are."
+            example = next((value for value in values if value % 1), 1)
+            text = f"The column {column} holds fractions, such as {example:g}. Say what they are."
             choices = {own: label for own, label in FRACTIONS.items() if own != "counts" or role == "events"}
             raise Question(text, "fractions", choices)
         if answer not in ("percent", "proportion") or (role, answer) == ("percent", "percent"):

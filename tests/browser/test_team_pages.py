@@ -75,12 +75,11 @@ def test_pages_reached_by_a_form_meet_wcag(team, new_page, site, small_review, m
     team.get_by_label("Or paste the cells").fill("Paper\tNew\tOld\tlnHR\tErr\nS1\tDrug A\tPlacebo\t-0.2\t0.1")
     press(team, "Preview")
     audit(team, "studies-mapping")
-    for role, column in {"Study name": "Paper", "Treatment": "New", "Standard error": "Err"}.items():
-        team.get_by_label(role, exact=True).select_option(column)
-    team.get_by_label("Comparator (the effect").select_option("Old")
-    press(team, "Read it again")
+    for column, role in {"B": "treatment", "C": "comparator", "E": "se"}.items():
+        team.get_by_label(f"Column {column} (").select_option(role)
+    press(team, "Read it with these choices")
     team.get_by_label("Drug A").select_option("A")
-    press(team, "Read it again")
+    press(team, "Read it with these choices")
     expect(team.get_by_text("In S1, the hazard of death on A was 0.819 times that on Placebo.")).to_be_visible()
     press(team, "Save these studies")
     follow(team, "Known missing studies")

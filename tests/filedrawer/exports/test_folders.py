@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from filedrawer.api import InputError, fit, read_studies
+from filedrawer.api import InputError, fit, read_priors, read_studies
 from filedrawer.cli import main
 from filedrawer.exports.folders import export_files
 from filedrawer.exports.pseudo_studies import whole_studies
 from filedrawer.exports.writing import write_files
 from filedrawer.models.fitting import Fitter
-from tests import reference
+from tests import counted, reference
 
 PRIORS = ["--priors", str(reference.EXAMPLE / "ovarian.priors.json")]
 slow = pytest.mark.slow
@@ -123,3 +123,46 @@ def test_rhodes_prior_is_exported(tmp_path, target):
     else:
         subprocess.run([sys.executable, "run.py"], cwd=tmp_path, capture_output=True, check=True)
     assert_agrees(tmp_path, fitter.fit("standard"))
+
+
+@pytest.mark.parametrize("kind", counted.KINDS)
+@pytest.mark.parametrize("target", ["jags", pytest.param("pymc", marks=slow), pytest.param("stan", marks=slow)])
+def test_counts_are_exported_with_their_own_likelihood(tmp_path, target, kind):
+    if target == "stan" and not os.environ.get("CMDSTAN"):
+        pytest.skip("needs CmdStan, named by CMDSTAN")
+    fitter = Fitter(counted.network(kind))
+    files = export_files(fitter, target, "standard")
+    assert b"events" in files["data.R" if target == "jags" else "data.json"]
+    write_files(files, tmp_path)
+    if target == "jags":
+        reference.rscript("run.R", needs="rjags", cwd=tmp_path)
+    else:
+        done = subprocess.run([sys.executable, "run.py"], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    assert_agrees(tmp_path, fitter.fit("standard"))
+
+
+@slow
+@pytest.mark.parametrize("model", ["copas", "regression"])
+def test_models_on_sites_agree_with_their_jags_export(tmp_path, model):
+    """JAGS has the counts themselves for regression, and the same sites for Copas."""
+    smoking = reference.data("layouts/smoking_gemtc_ab.csv")
+    network = read_studies(smoking, measure="OR", better="higher", reference="A")
+    chances = replace(read_priors(reference.data("antidepressants.priors.json")), measure="OR", reference="A")
+    fitter = Fitter(network, chances)
+    write_files(export_files(fitter, "jags", model), tmp_path)
+    reference.rscript("run.R", needs="rjags", cwd=tmp_path)
+    assert_agrees(tmp_path, fitter.fit(model))
+
+
+@pytest.mark.parametrize("kind", ["OR", "RR", "Poisson"])
+@pytest.mark.parametrize("target", ["gemtc", "multinma"])
+def test_packages_are_given_the_counts(tmp_path, target, kind):
+    network = counted.network(kind)
+    write_files(export_files(Fitter(network), target, "standard"), tmp_path)
+    names = {"A": "T2_A", "P": "T1_P"} if target == "gemtc" else {"A": "A", "P": "P"}
+    back = read_studies(tmp_path / "studies.csv", measure=network.measure, better="lower", reference=names["P"])
+    assert all(study.is_counted for study in back.studies)
+    assert fit(back).effects[names["A"]].mean == pytest.approx(fit(network).effects["A"].mean)
+    assert f'link = "{"logit" if kind == "OR" else "log"}"' in (tmp_path / "run.R").read_text()
+    reference.rscript("-e", "invisible(parse('run.R'))", needs="base", cwd=tmp_path)

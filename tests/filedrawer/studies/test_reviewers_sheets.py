@@ -64,7 +64,7 @@ def test_a_sheet_gives_metafors_effects(run, name):
         ("many-outcomes.csv", "The rows differ in outcome: OS and PFS. Say which to read.\n"),
         ("not-counts.csv", "The column events holds fractions, such as 22.5"),
         ("part-people.csv", "Row 2 (A), column n: '2.500' could mean 2500 or 2.500"),
-        ("lost-link.csv", "needs a study that was set aside: Quag 2008 (nobody or everybody had the event)"),
+        ("lost-link.csv", "needs what was set aside: Quag 2008 (nobody or everybody had the event)"),
     ],
 )
 def test_a_sheet_that_cannot_be_read_unaided_says_why(run, name, message):
@@ -103,12 +103,12 @@ MEANS_SIDE_BY_SIDE = "|Ash,7,2,100,8.5,3,100|Elm,6,4,64,7,2,64"
 REVMAN_5 = (
     "Comparison Number,Outcome Number,Subgroup Number,Name,Data Type,Events 1,Mean 1,SD 1,Total 1,Events 2,Mean 2,SD 2,"
     "Total 2,Group Label 1,Group Label 2|1,0,0,Drug versus none,,,,,,,,,,,|1,1,0,Death,DIC,19,,,160,29,,,159,"
-    "Experimental,Control|1,1,1,Adults,,12,,,100,20,,,98,,|1,1,1,Ash,,12,0,0,100,20,0,0,98,,|1,1,2,Children,,7,,,60,9,,,61,,"
-    "|1,1,2,Elm,,7,0,0,60,9,0,0,61,,"
+    "Experimental,Control|1,1,1,Adults,,12,,,100,20,,,98,,|1,1,1,Ash,,12,0,0,100,20,0,0,98,,"
+    "|1,1,2,Children,,7,,,60,9,,,61,,|1,1,2,Elm,,7,0,0,60,9,0,0,61,,"
 )
 COCHRANE = (
     "Analysis name,Subgroup,Study,Study year,GIV Mean,GIV SE,Experimental mean,Experimental SD,Experimental cases,"
-    "Experimental N,Control mean,Control SD,Control cases,Control N,Mean,CI start,CI end,Random sequence generation (judgement)"
+    "Experimental N,Control mean,Control SD,Control cases,Control N,Mean,CI start,CI end,Blinding (judgement)"
 )
 REVMAN_WEB = "Study,Outcome,Data type,Arm,Sample size,Cases,Mean,SD,SE,Variance,CI level,CI start,CI end"
 
@@ -122,7 +122,8 @@ AS_COUNTS = {
     "|Death,,Elm,2004,,,,,7,60,,,9,61,0.76,0.3,2.2,High risk",
     "Cochrane, generic inverse variance": f"{COCHRANE}|Death,,Ash,2001,{Y[0]},{V[0] ** 0.5},,,,100,,,,98,,,,Low risk"
     "|Death,,Elm,2004,,,,,7,60,,,9,61,,,,High risk",
-    "RevMan Web": f"{REVMAN_WEB}|Ash,Death,Arm level,Experimental,100,12,,,,,,,|Ash,Death,Arm level,Control,98,20,,,,,,,"
+    "RevMan Web": f"{REVMAN_WEB}|Ash,Death,Arm level,Experimental,100,12,,,,,,,"
+    "|Ash,Death,Arm level,Control,98,20,,,,,,,"
     "|Elm,Death,Arm level,Experimental,60,7,,,,,,,|Elm,Death,Arm level,Control,61,9,,,,,,,",
     "RevMan 5": REVMAN_5,
     "RevMan 5 without its totals": REVMAN_5.split("|")[0] + "|1,1,0,Ash,,12,,,100,20,,,98,Experimental,Control"
@@ -162,7 +163,8 @@ AS_COUNTS = {
     f"|Elm,Control,1,,|Elm,Experimental,{','.join(printed(1))}",
     "R's row names": '"study" "treatment" "events" "n"|"1" "Ash" "Experimental" 12 100|"2" "Ash" "Control" 20 98'
     '|"3" "Elm" "Experimental" 7 60|"4" "Elm" "Control" 9 61',
-    "WinBUGS": "# Two trials|t[,1]  r[,1]  n[,1]\tt[,2] r[,2] n[,2] na[]  # study|Control 20 98 Experimental 12 100 2 # Ash"
+    "WinBUGS": "# Two trials|t[,1]  r[,1]  n[,1]\tt[,2] r[,2] n[,2] na[]  # study"
+    "|Control 20 98 Experimental 12 100 2 # Ash"
     "|#Control 1 5 Experimental 1 5 2|Control  9 61 Experimental  7  60 2 # Elm|END",
     "counts beside the effects that they give": "study,ai,n1i,ci,n2i,yi,vi"
     f"|Ash,12,100,20,98,{Y[0]:.4f},{V[0]:.4f}|Elm,7,60,9,61,{Y[1]:.4f},{V[1]:.4f}",
@@ -261,8 +263,9 @@ def test_what_is_unclear_is_asked_and_the_answer_settles_it(run, how):
 
 
 def test_only_the_missing_role_is_named(run):
-    _, said = run(PLAIN.replace("events", "k"))
-    assert "no column is known to hold: Events [events].\n" in said
+    _, said = run(PLAIN.replace(",n|", ",k|"))
+    assert "no column is known to hold: People [n].\n" in said
+    assert "No heading says Events. It may be k" in run(PLAIN.replace("events", "k"))[1]
 
 
 def test_namesakes_whose_rows_lie_apart(run):
