@@ -12,7 +12,7 @@ from typing import Any
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.grids import Grid, bounded
-from filedrawer.numbers import as_typed
+from filedrawer.numbers import as_typed, is_numeric
 
 UNCALCULATED = "a formula with no saved value"
 """Stands in such a cell. Programs that write workbooks leave the calculating to a spreadsheet."""
@@ -106,7 +106,8 @@ def _add_markup(sheet: Any, found: Worksheet) -> None:
                 element.clear()
             elif tag == "mergeCell":
                 column, top, _, bottom = (int(edge or 1) for edge in range_boundaries(element.get("ref")))
-                if top <= len(grid) and column <= len(grid[top - 1]):
+                # A name holds for each of its rows. A merged number may be their sum, so it is not repeated.
+                if top <= len(grid) and column <= len(grid[top - 1]) and not is_numeric(grid[top - 1][column - 1]):
                     below = range(top + 1, min(bottom, len(grid)) + 1)
                     filled += len(below)
                     limits.refuse_over(filled, limits.SHEET_CELLS, "merged cells")

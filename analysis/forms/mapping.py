@@ -55,7 +55,7 @@ class RenameForm(Form):
         renamed = {fold(old): new for old, new in mapping.rename.items()}
         super().__init__(initial={"name": renamed.get(fold(item))}, **options)
         self.treatment = item
-        choices = names_or("A new treatment: add it to the review", review.treatments)
+        choices = names_or("A new treatment", review.treatments)
         self.fields["name"] = forms.ChoiceField(label=item, choices=choices, required=False)
 
 
@@ -169,12 +169,13 @@ class MappingForm(WithRows, Form):
         """With another worksheet or header row, the roles on the page are for other columns."""
         data = self.cleaned_data
         other_worksheet = data.get("worksheet") and "worksheet" in self.changed_data
-        return not other_worksheet and data.get("header_row") == self.initial["header_row"]
+        return not other_worksheet and data.get("header_row") in (None, self.initial["header_row"])
 
     def _chosen(self) -> dict[str, list[int]]:
         found = defaultdict(list)
         for index in range(len(self.reader.columns.header) if self.reader.columns else 0):
-            if role := self.cleaned_data.get(f"column_{index}"):
+            name = f"column_{index}"
+            if role := self.cleaned_data.get(name) if name in self.data else self.fields[name].initial:
                 found[role].append(index)
         return found
 
@@ -197,7 +198,7 @@ class MappingForm(WithRows, Form):
         if not self._is_same_table():
             if "worksheet" in self.changed_data and data["worksheet"]:
                 return Mapping(worksheet=data["worksheet"], rename=mapping.rename)
-            return Mapping(worksheet=mapping.worksheet, header_row=int(data["header_row"] or 0), rename=mapping.rename)
+            return Mapping(worksheet=mapping.worksheet, header_row=int(data["header_row"]), rename=mapping.rename)
 
         answers = {column: data[f"where_{i}"] for i, column in enumerate(self.filtered)}
         changes: dict[str, Any] = {name: data[name] for name in (*_ANSWERS, "logs") if name in self.fields}

@@ -15,6 +15,8 @@ from filedrawer.models.result import Fit, pack_draws
 from filedrawer.names import listed
 from filedrawer.studies.network import Network
 
+_FEW_EVENTS = 5
+
 
 class Fitter(Inputs):
     """Fits any model, by name, to one network."""
@@ -38,8 +40,17 @@ class Fitter(Inputs):
         return time.perf_counter() - self.compile_seconds + self.reused_seconds
 
     def _notes_on_counts(self, model: Model, variant: Variant, posterior: Posterior) -> list[str]:
-        unbounded = [name for name in self.network.one_sided if not model.prior_on(name, self.priors, variant)]
-        return [one_sided_note(self.network, unbounded)] if unbounded and not posterior.frequentist else []
+        network = self.network
+        if posterior.frequentist:
+            return []
+        unbounded = [name for name in network.one_sided if not model.prior_on(name, self.priors, variant)]
+        notes = [one_sided_note(network, unbounded)] if unbounded else []
+        if posterior.engine == "exact" and (few := _with_few_events(network)):
+            notes.append(
+                f"There are fewer than {_FEW_EVENTS} events on {listed(few, most=10)}, so the limits of those intervals "
+                "are approximate. The PyMC engine gives them exactly."
+            )
+        return notes
 
     def fit(self, name: str, variant: Variant = None) -> Fit:
         model = model_named(name)
@@ -78,6 +89,16 @@ class Fitter(Inputs):
             compile_seconds=self.compile_seconds - compiled_before,
             seconds=self._clock() - start,
         )
+
+
+def _with_few_events(network: Network) -> list[str]:
+    """There the posterior is skewed, and normal sites match only its mean and variance."""
+    events = dict.fromkeys(network.treatments, 0.0)
+    for study in network.studies:
+        for name in study.arms:
+            own = sum(arm.events or 0 for arm in study.arm_data if arm.treatment == name)
+            events[name] += own if study.is_counted else _FEW_EVENTS
+    return [name for name, count in events.items() if count < _FEW_EVENTS]
 
 
 def one_sided_note(network: Network, treatments: Sequence[str]) -> str:

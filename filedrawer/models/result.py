@@ -184,7 +184,7 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
         sampling = self.sampling
         frequentist = self.frequentist
         deviance = self.deviance
-        entry = {
+        entry: dict[str, Any] = {
             "model": self.model,
             "scenario": self.variant,
             "effects": {name: asdict(effect.summary) for name, effect in self.effects.items()},
@@ -204,8 +204,7 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
                 for i, comparator in enumerate(self.treatments)
                 for treatment in self.treatments[i + 1 :]
             ],
-            "deviance": deviance
-            and {"residual": deviance.residual, "points": sum(deviance.points), "pd": deviance.pd, "dic": deviance.dic},
+            "deviance": deviance and {"residual": deviance.residual, "pd": deviance.pd, "dic": deviance.dic},
             **{name: getattr(sampling, name, None) for name in ("ess", "rhat", "divergences")},
             "reliable": self.reliable,
             "engine": self.engine,
@@ -213,6 +212,8 @@ class Fit(Struct, frozen=True, kw_only=True, dict=True, eq=False, tag="fit"):
             "compile_seconds": self.compile_seconds,
             "seconds": self.seconds,
         }
+        if deviance and deviance.points:
+            entry["deviance"] |= {"points": sum(deviance.points)}
         if frequentist:
             for part in ("total", "within_designs", "between_designs"):
                 name = f"q_{part}".removesuffix("_total")

@@ -18,14 +18,13 @@ from filedrawer.studies.arm_records import arms_of
 from filedrawer.studies.columns import Columns
 from filedrawer.studies.contrasts import Notes
 from filedrawer.studies.records import POSITIVE, Line, Record, place
-from filedrawer.studies.roles import Shape
+from filedrawer.studies.roles import RESULTS, Shape
 from filedrawer.studies.study import Arm, Study
 
 NO_RESULT = "no result is given"
 NO_EVENTS = "nobody or everybody had the event"
 ONE_TREATMENT = "every arm has the same treatment"
 LEFT_OUT = "it was left out by choice"
-_RESULTS = ("events", "non_events", "percent", "mean", "median", "effect", "estimate")
 _SPREADS = ("sd", "mean_se", "se", "variance", "lower", "upper", "q1", "q3")
 _OPTIONAL = ("n", "comparator_n", "comparator_se", "comparator_variance", "level", "arm_count")
 
@@ -124,7 +123,9 @@ class Builder:
             column = first.columns.get("treatment") or first.columns.get("treatment_id", "treatment")
             return [f"{place(records)}, column {column}: the study has only one arm. Add another, or leave it out."]
         if name == "base-rows" and not self._base(records):
-            column = records[-1].columns.get("effect") or records[-1].columns["estimate"]
+            column = next(
+                (r.columns[role] for r in records for role in ("effect", "estimate") if role in r.columns), ""
+            )
             return [
                 f"{place(records)}, column {column}: exactly one arm, the base, must have an empty or zero effect. If "
                 "these are the arms' own means, say so (the layout mean-ses). If each row is a comparison, say which "
@@ -209,7 +210,7 @@ def _is_filled(record: Record, role: str) -> bool:
 
 def _has_result(record: Record, shape: Shape) -> bool:
     roles = {role for needs in shape.needs for role in needs}
-    return any(record.has(role) for role in roles.intersection((*_RESULTS, *_SPREADS)))
+    return any(record.has(role) for role in roles.intersection((*RESULTS, *_SPREADS)))
 
 
 def disagree(study: Study, other: Study) -> bool:

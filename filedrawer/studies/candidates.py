@@ -98,7 +98,25 @@ def candidates(glance: Glance, mapping: Mapping) -> list[Candidate]:
     # "Study ID" often holds "Smith 2019", which is a better name than the author's alone.
     if any((c.role, c.tier) == ("study_id", 0) and glance.has_words(c.index) for c in found):
         found = [c for c in found if c.role != "study" or c.tier <= 0]
-    return _with_shared_names_settled(_with_small_n_as_events(found, header), mapping)
+    found = [c for c in found if c.tier == NAMED or not _belongs_to_a_neighbour(c, header)]
+    return _with_shared_names_settled(_with_third_letter(_with_small_n_as_events(found, header), header), mapping)
+
+
+def _belongs_to_a_neighbour(candidate: Candidate, header: tuple[str, ...]) -> bool:
+    """As the SD after "Mean age" does, and M beside F."""
+    before = header[candidate.index - 1] if candidate.index else ""
+    if candidate.role in ("sd", "se", "mean_se"):
+        return "mean" in headings.words(before) and headings.is_of_another_time(before)
+    return key(header[candidate.index]) == "m" and "f" in map(key, header)
+
+
+def _with_third_letter(found: list[Candidate], header: tuple[str, ...]) -> list[Candidate]:
+    """Beside arms A and B, C is the third arm and not the control."""
+    if not {"a", "b"} <= {word for c in found if c.is_numbered for word in headings.words(header[c.index])}:
+        return found
+    return [
+        replace(c, label="3") if c.label == COMPARATOR and "c" in headings.words(header[c.index]) else c for c in found
+    ]
 
 
 def _named(header: tuple[str, ...], mapping: Mapping) -> Iterator[Candidate]:
@@ -131,12 +149,14 @@ def _guessed(glance: Glance, index: int, layout: Layout | None) -> Candidate | N
     if not (found := _heading(text, layout)):
         # As for a column that is headed "Aspirin" and holds 12/100.
         for role, label in (("events_of_n", headings.label_of(text)), ("estimate_and_interval", "")):
-            if glance.has_form(index, role) and not headings.is_background(text):
+            if glance.has_form(index, role) and not (headings.is_background(text) or headings.is_not_events(text)):
                 return Candidate(index, role, UNSURE, label)
         return None
     own = Candidate(index, found.role, found.tier, found.label)
     for role in _BY_CONTENT.get(own.role, ()):
         if glance.has_form(index, role):
+            if role == "events_of_n" and headings.is_not_events(text):
+                return None
             label = own.label or (TREATED if own.role == "treatment" else "")
             return replace(own, role=role, label="" if role == "comparison" else label)
     if own.role in PARTS and glance.has_numbers(index) and not glance.has_form(index, own.role):

@@ -51,7 +51,7 @@ def marks_the_base(text: str) -> bool:
 
 def without_share(text: str) -> str:
     """A count without the percentage after it, as in "12 (10%)"."""
-    return re.sub(r"(?<=\d) ?\([\d.,]+ ?%\)$", "", text)
+    return re.sub(r"(?<=\d) ?\([\d.,]+ ?%?\)$", "", text)
 
 
 def split_cell(role: str, text: str) -> dict[str, str] | None:

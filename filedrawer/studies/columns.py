@@ -10,7 +10,6 @@ from filedrawer.errors import InputError
 from filedrawer.measures import Measure
 from filedrawer.names import listed
 from filedrawer.studies import headings
-from filedrawer.studies.layouts import NAMES_A_MEASURE
 from filedrawer.studies.mapping import UnclearColumns, column_name
 from filedrawer.studies.roles import (
     COMPARATOR,
@@ -26,7 +25,7 @@ from filedrawer.studies.roles import (
     name_of,
 )
 
-_RESULTS = {"effect", "estimate"}
+_EFFECTS = {"effect", "estimate"}
 _CONTROL_NAMES = {"placebo": "Placebo", "plac": "Placebo", "pbo": "Placebo", "sham": "Sham"}
 
 
@@ -48,7 +47,7 @@ class Columns:
         if any(isinstance(side, int) for side in sides):
             return "wide"
         own = self.roles("")
-        unnamed = own & _RESULTS and (self.row_per_study or not own & {"treatment", "treatment_id"})
+        unnamed = own & _EFFECTS and (self.row_per_study or not own & {"treatment", "treatment_id"})
         return "pairs" if COMPARATOR in sides or "comparator" in own or unnamed else "arms"
 
     @cached_property
@@ -63,7 +62,7 @@ class Columns:
 
     @cached_property
     def has_effects(self) -> bool:
-        return any(self.roles(side) & _RESULTS for side in self.sides)
+        return any(self.roles(side) & _EFFECTS for side in self.sides)
 
     def of_arm(self, side: Side) -> dict[str, str]:
         """For an arm's own numbers: the role that each is read from, of this side or else of the whole row."""
@@ -98,7 +97,10 @@ class Columns:
         if misnamed := self._other_measure(measure):
             found = {name: shape for name, shape in found.items() if shape.given != "contrasts"}
             if not found:
-                raise InputError(f"The column {misnamed} is not a {measure.label}. Change the measure or the file.")
+                article = "an" if measure is Measure.OR else "a"
+                raise InputError(
+                    f"The column {misnamed} is not {article} {measure.label}. Change the measure or the file."
+                )
         problems = [*self._unnamed(), *self._surplus(), *self.doubts.values()]
         if preferred and preferred not in found:
             problems.append(self._why_not(preferred, measure))
@@ -116,8 +118,8 @@ class Columns:
     def _other_measure(self, measure: Measure) -> str:
         """A heading such as "OR" in a review of hazard ratios."""
         for (role, _), index in self.slots.items():
-            name = headings.key(self.header[index].partition("(")[0])
-            if role in (*_RESULTS, "estimate_and_interval") and NAMES_A_MEASURE.get(name, measure) is not measure:
+            named = headings.measures_named(self.header[index])
+            if role in (*_EFFECTS, "estimate_and_interval") and named and measure not in named:
                 return self.header[index]
         return ""
 
@@ -142,7 +144,7 @@ class Columns:
             loose := [s for s in self.slots if not isinstance(s[1], int) and s[0] not in shared]
         ):
             problems.append(f"Other columns belong to numbered arms, so say which arm has: {_listed(loose)}.")
-        if odd := [(role, side) for role, side in self.slots if side == COMPARATOR and role in (*_RESULTS, "variance")]:
+        if odd := [(role, side) for role, side in self.slots if side == COMPARATOR and role in (*_EFFECTS, "variance")]:
             problems.append(f"An effect belongs to the comparison, and not to one arm: {_listed(odd)}.")
         return problems
 
@@ -187,7 +189,7 @@ class Columns:
                 return next(iter(said), "Control")
         if label == headings.TREATED or (side == "" and (not label or label.isdecimal())):
             return "Experimental"
-        return f"Arm {side}" if not label or label.isdecimal() else headings.spelt(label, own[0])
+        return f"Arm {label or side}" if not label or label.isdecimal() else headings.spelt(label, own[0])
 
     def by_role(self) -> dict[str, str]:
         """As a Mapping's columns."""

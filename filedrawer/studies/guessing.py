@@ -10,11 +10,23 @@ from filedrawer.names import listed
 from filedrawer.sheets import Sheet
 from filedrawer.studies import headings
 from filedrawer.studies.candidates import EFFECT_ROLES, NAMED, Candidate, Glance, candidates, layout_of
+from filedrawer.studies.cells import is_unreported
 from filedrawer.studies.columns import Columns
 from filedrawer.studies.doubts import with_doubts
 from filedrawer.studies.headings import TREATED, UNSURE
 from filedrawer.studies.mapping import Mapping, column_name
-from filedrawer.studies.roles import COMPARATOR, NAMES, OF_A_STUDY, OF_AN_ARM, PARTS, SHAPES, Side, Slot, label_of
+from filedrawer.studies.roles import (
+    COMPARATOR,
+    NAMES,
+    OF_A_STUDY,
+    OF_AN_ARM,
+    PARTS,
+    RESULTS,
+    SHAPES,
+    Side,
+    Slot,
+    label_of,
+)
 
 type Placed = Iterable[tuple[Slot, Candidate]]
 
@@ -25,23 +37,48 @@ _ARM_LEVEL = [set(needs) - {"follow_up"} for s in SHAPES.values() for needs in s
 def guess_columns(sheet: Sheet, mapping: Mapping, measure: Measure) -> Columns:
     """The first arrangement that is complete and clear, or else the one that explains the most columns."""
     glance = Glance(sheet)
-    arranger = _Arranger(glance, candidates(glance, mapping), measure)
+    found = candidates(glance, mapping)
+    # A heading that only suggests a result is not read beside those that say so, unless some row has nothing else.
+    sure = [c for c in found if c.tier < UNSURE or not _parts(c.role).intersection(RESULTS)]
+    columns, chosen = _arranged(_Arranger(glance, sure, measure))
+    if not columns.is_complete(measure):
+        columns, chosen = _arranged(_Arranger(glance, found, measure))
+    elif len(sure) < len(found):
+        wider, more = _arranged(_Arranger(glance, found, measure))
+        if wider.form == columns.form and (needed := _needed(wider, columns, sheet)):
+            columns, chosen = replace(wider, doubts=wider.doubts | needed), more
+
+    names = [index for (role, _), index in columns.slots.items() if role in ("study", "study_id", "year")]
+    studies = [tuple(cells[index] for index in names) for _, cells in sheet.rows]
+    columns = replace(columns, row_per_study=len(set(studies)) == len(studies) and all(map(any, studies)))
+    return columns if mapping.no_other_columns else with_doubts(columns, chosen, found, glance, measure)
+
+
+def _arranged(arranger: "_Arranger") -> tuple[Columns, dict[Slot, Candidate]]:
     named = [c for c in arranger.candidates if c.tier == NAMED and c.role not in _OF_A_ROW]
     is_numbered = any(candidate.is_numbered for candidate in named)
     placings = [] if is_numbered else [arranger.as_rows()]
     if is_numbered or not named:
         placings.append(arranger.as_numbered_arms())
+    if not is_numbered and arranger.has_rows_for_arms:
+        placings.append(arranger.as_arms())
     options = [arranger.best(placed) for placed in placings]
-    complete = [own for own in options if own[0].is_complete(measure)]
-    if complete:
-        columns, chosen = min(complete, key=lambda own: bool(own[0].doubts))
-    else:
-        columns, chosen = max(options, key=lambda own: len(own[0].slots))
+    if complete := [own for own in options if own[0].is_complete(arranger.measure)]:
+        rivals = [own for own in complete if own[0].form != "arms"] if complete[0][0].form != "arms" else complete
+        return min(rivals, key=lambda own: bool(own[0].doubts))
+    return max(options, key=lambda own: len(own[0].slots))
 
-    names = [index for (role, _), index in columns.slots.items() if role in ("study", "study_id", "year")]
-    studies = [tuple(cells[index] for index in names) for _, cells in sheet.rows]
-    columns = replace(columns, row_per_study=len(set(studies)) == len(studies) and all(map(any, studies)))
-    return columns if mapping.no_other_columns else with_doubts(columns, chosen, glance, measure)
+
+def _needed(wider: Columns, sure: Columns, sheet: Sheet) -> dict[Slot, str]:
+    """A doubt on each further column of results that is filled where the sure ones are not."""
+    results = {slot: index for slot, index in wider.slots.items() if _parts(slot[0]).intersection(RESULTS)}
+    own = [index for slot, index in sure.slots.items() if _parts(slot[0]).intersection(RESULTS)]
+    rows = [cells for _, cells in sheet.rows if all(is_unreported(cells[index]) for index in own)]
+    return {
+        slot: f"Some rows have a value only under {sheet.header[index]}. Say if it is this outcome's."
+        for slot, index in results.items()
+        if index not in own and any(not is_unreported(cells[index]) for cells in rows)
+    }
 
 
 def _parts(role: str) -> set[str]:
@@ -94,6 +131,18 @@ class _Arranger:
             if label in sides or not candidate.is_numbered:
                 yield (role, sides.get(label, "")), candidate
 
+    @property
+    def has_rows_for_arms(self) -> bool:
+        """Whether studies have two rows each, on average."""
+        study = [c.index for c in self.candidates if c.role in ("study", "study_id")]
+        return any(2 * len(set(filter(None, self.sheet.column(index)))) <= len(self.sheet.rows) for index in study)
+
+    def as_arms(self) -> Iterator[tuple[Slot, Candidate]]:
+        """A row is one arm, and a column such as "Comparison" only describes its study."""
+        for slot, candidate in self.as_rows():
+            if candidate.tier == NAMED or (slot[1] != COMPARATOR and slot[0] != "comparison"):
+                yield slot, candidate
+
     def _numbers_as_sides(self) -> dict[str, Side]:
         """Columns numbered 1 and 2 are a treatment's and a comparator's, if anything on the row needs those."""
         for candidate in self.candidates:
@@ -114,7 +163,10 @@ class _Arranger:
         labels = dict.fromkeys(
             c.label for c in self.candidates if c.is_numbered or (c.label in self._with_results and not has_names)
         )
-        numbers = {label: int(label) if all(map(str.isdecimal, labels)) else i for i, label in enumerate(labels, 1)}
+        numbers = {
+            label: int(label) if all(map(str.isdecimal, labels)) and "0" not in labels else i
+            for i, label in enumerate(labels, 1)
+        }
         for candidate in self.candidates:
             if candidate.label in numbers and len(numbers) + (candidate.tier == NAMED) > 1:
                 # Words that name an arm are no sign of another outcome.

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from filedrawer.measures import Measure
 from filedrawer.studies import layouts
 from filedrawer.studies.roles import COMPARATOR, OF_A_STUDY
 
@@ -61,6 +62,28 @@ def is_background(heading: str) -> bool:
     return bool(_BACKGROUND.intersection(words(heading)))
 
 
+def is_not_events(heading: str) -> bool:
+    return bool(set(layouts.NOT_EVENTS.split()).intersection(words(heading))) and "per arm" not in heading.lower()
+
+
+def is_of_another_time(heading: str) -> bool:
+    """Such as "Baseline", or anything else that is no result."""
+    return bool(_NOT_A_RESULT.intersection(words(heading)))
+
+
+def measures_named(heading: str) -> set[Measure]:
+    """Those that an effect with this heading could be. Empty if it does not say."""
+    names = layouts.NAMES_A_MEASURE
+    found = {names[word] for word in (key(heading), *words(heading)) if word in names}
+    spelt_out = [name for name in names if len(name) > 8 and name in key(heading)]
+    found |= {names[max(spelt_out, key=len)]} if spelt_out else set()
+    return found | {Measure.IRR} if "rr" in words(heading) else found
+
+
+def without_sides(heading: str) -> set[str]:
+    return {word for word in words(heading) if word not in _SIDES and word not in _FILLERS}
+
+
 def is_known(heading: str) -> bool:
     """For finding the row of headings."""
     found = parse(heading)
@@ -76,7 +99,8 @@ def parse(heading: str) -> Heading | None:
         found = _parse(heading[: stated.start()] + " " + heading[stated.end() :])
         if found and found.role in _INTERVALS:
             return replace(found, level=float((stated[1] or stated[2]).replace(",", ".")))
-    return _parse(heading)
+    found = _parse(heading)
+    return None if found and found.role in ("events", "events_of_n") and is_not_events(heading) else found
 
 
 def _parse(heading: str) -> Heading | None:
@@ -143,7 +167,7 @@ def _is_an_arm(rest: list[str]) -> bool:
 
 
 def _is_arm_number(word: str) -> bool:
-    return word.isdecimal() and len(word) < 3 and 1 <= int(word) <= 20
+    return word.isdecimal() and len(word) < 3 and int(word) <= 20
 
 
 def _label(rest: list[str]) -> tuple[str, bool]:

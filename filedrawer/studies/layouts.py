@@ -23,7 +23,7 @@ USUAL_NAMES = {
     "treatment_id": ("trtn", "treatmentid treatmentcode trtcode trtid"),
     "comparator": (
         "comparator control",
-        "comparatorname controlname comparison comp ctrl versus vs kontrolle vergleich",
+        "comparatorname controlname comparison comp ctrl versus vs kontrolle vergleich referencegroup",
     ),
     "comparison": ("contrast",),
     "effect": (
@@ -54,10 +54,13 @@ USUAL_NAMES = {
     "interval": ("ci confidenceinterval interval ki",),
     "level": ("cilevel confidencelevel conflevel",),
     "comparator_variance": ("v",),
-    "events": ("events event r responders", "xi nevents nevent nresponders cases ereignisse"),
+    "events": (
+        "events event r responders",
+        "xi nevents nevent nresponders cases ereignisse eventspct eventpct responderspct",
+    ),
     "non_events": ("nonevents nonevent noevents noevent nonresponders noncases",),
     "events_of_n": ("nn rn eventsn eventstotal eventtotal",),
-    "percent": ("pct percent percentage eventspct eventpct responderspct",),
+    "percent": ("pct percent percentage",),
     "follow_up": ("followup fu followuptime lengthoffollowup", "time duration medianfollowup meanfollowup"),
     "exposure": (
         "exposure persontime personyears patientyears pyears pyrs py pys ptyrs pyar ti timeatrisk yearsatrisk "
@@ -103,13 +106,17 @@ CONTROLS = "c ctrl ctl con cont control controls comparator comp comparison cg k
 """Words that say whose a column is, as in "events_control"."""
 FILLERS = "group grp arm in of the for with per number num at"
 BACKGROUND = (
-    "age aged bmi weight female females male males women men sex baseline base bl pre before dose duration rob bias "
-    "quality jadad pedro nos indirectness p pval pvalue id pmid doi covidence order dropouts dropout lost"
+    "age aged smokers bmi weight female females male males women men sex baseline base bl pre before dose duration "
+    "rob bias quality jadad pedro nos indirectness p pval pvalue id pmid doi covidence order dropouts dropout lost"
 )
 """A heading with one of these words describes the study, and not its result."""
 TIMES = "year years weeks week months month days followup follow"
 """So does one with these, unless it also names a result, as "Mean at 12 weeks" does."""
-OUTCOME_COLUMNS = "outcome outcomes outcomename endpoint endpunkt analysisname analysis"
+NOT_EVENTS = "without free non not alive survived survivors per rate incidence"
+"""With one of these words, a heading that mentions events holds something else."""
+TIME_COLUMNS = "time timepoint visit followup fu week weeks month months"
+"""A study's rows that differ in such a column are the same people again."""
+OUTCOME_COLUMNS = "outcome outcomes outcomename endpoint endpunkt analysisname"
 """Studies that differ in such a column are not pooled unasked."""
 
 NAMES_A_MEASURE = {

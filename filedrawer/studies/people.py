@@ -8,6 +8,7 @@ from filedrawer.sheets import Sheet
 from filedrawer.studies import headings
 from filedrawer.studies.columns import Columns
 from filedrawer.studies.mapping import Mapping, column_name
+from filedrawer.studies.roles import RESULTS
 
 _N = ("n", "")
 _EVENTS = ("events", "")
@@ -48,32 +49,28 @@ def with_arm_sizes(sheet: Sheet, columns: Columns, mapping: Mapping) -> Columns:
         return replace(columns, slots=slots, doubts=doubts, notes=(*columns.notes, note))
 
     index = columns.slots[_N]
-    for part, whole in [(other, index) for other in unused] + [(index, other) for other in like_n]:
+    name = column_name(sheet.header, index)
+    for part, whole in [(other, index) for other in like_n] + [(index, other) for other in like_n]:
         if _is_constant(_numbers(sheet, whole), studies) and adds_up_to(part, whole):
             names = column_name(sheet.header, whole), column_name(sheet.header, part)
             return settled(part, "{} is the whole study's size, so each arm's was read from {}.".format(*names))
 
     twins = {sheet.header[i]: i for i in (index, *like_n)}
-    if set(twins) == {"n", "N"} and not columns.roles("") & {
-        "events",
-        "mean",
-        "median",
-        "percent",
-        "effect",
-        "estimate",
-    }:
+    if set(twins) == {"n", "N"} and not columns.roles("").intersection(RESULTS):
         doubt = {_EVENTS: "The column n may hold the events, and N the people. Say if that is so."}
         found = settled(twins["N"], "Read n as the events, and N as the people.", events=twins["n"])
         others = [i for i in unused if i not in twins.values() and any(_numbers(sheet, i))]
         is_clear = all(headings.is_background(sheet.header[i]) for i in others)
         return found if is_clear else replace(found, doubts=found.doubts | doubt)
 
-    if len(studies) > 1 and _is_constant(_numbers(sheet, index), studies):
-        name = column_name(sheet.header, index)
-        if like_n:
-            other = column_name(sheet.header, like_n[0])
+    if studies and _is_constant(_numbers(sheet, index), studies):
+        adding_up = [i for i in unused if not headings.is_background(sheet.header[i]) and adds_up_to(i, index)]
+        if rivals := adding_up or (like_n if len(studies) > 1 else []):
+            other = column_name(sheet.header, rivals[0])
             doubt = {_N: f"{name} is the same on every arm of a study. Say whether it or {other} is the arm's size."}
-            return replace(columns, slots=columns.slots | {_N: like_n[0]}, doubts=columns.doubts | doubt)
+            return replace(columns, slots=columns.slots | {_N: rivals[0]}, doubts=columns.doubts | doubt)
+        if len(studies) == 1:
+            return columns
         note = f"{name} is the same on every arm of each study. Check that it is the arm's size, and not the study's."
         return replace(columns, notes=(*columns.notes, note))
     return columns

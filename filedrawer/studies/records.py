@@ -228,7 +228,7 @@ class _LineReader:
         names = [("study", first, line.study), *(("treatment", arm, arm.treatment) for arm in line.arms)]
         for role, record, name in names:
             # "None" and "NA" can be real names: no treatment, and noradrenaline.
-            if name in ("", "-"):
+            if name in ("", "-") or (role == "study" and is_unreported(name)):
                 yield record.problem(role, f"the {role} has no name. Give it on every row.")
             elif len(name) > limits.NAME_LENGTH:
-                yield f"Row {line.number}: the {role}'s name is over {limits.NAME_LENGTH} characters long. Shorten it."
+                yield f"Row {line.number}: the {role}'s name is longer than {limits.NAME_LENGTH} characters."

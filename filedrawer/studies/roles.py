@@ -9,7 +9,7 @@ from filedrawer.studies.study import Given
 OF_A_STUDY = {
     "study": "Study name",
     "year": "Year",
-    "study_id": "Study number",
+    "study_id": "Study id",
     "comparison": "Treatment vs comparator, in one cell",
     "level": "Level of the interval, if not 95%",
     "comparator_variance": "Variance of the base arm",
@@ -55,6 +55,8 @@ ROLES = OF_A_STUDY | OF_AN_ARM | OF_AN_EFFECT
 
 NAMES = ("study", "study_id", "year", "treatment", "treatment_id", "comparator", "comparison")
 """The roles that hold text."""
+RESULTS = ("events", "non_events", "percent", "mean", "median", "effect", "estimate")
+"""The roles that say what a study found."""
 PARTS = {
     "comparison": ("treatment", "comparator"),
     "events_of_n": ("events", "n"),

@@ -6,14 +6,14 @@ from filedrawer.errors import Question
 from filedrawer.measures import Measure
 from filedrawer.numbers import Notation
 from filedrawer.studies import contrasts
-from filedrawer.studies.headings import key
+from filedrawer.studies.headings import key, words
 from filedrawer.studies.mapping import Mapping
 from filedrawer.studies.records import Line, Record
 
 FRACTIONS = {
     "percent": "Percentages of the arm",
     "proportion": "Proportions of the arm, from 0 to 1",
-    "counts": "Counts, though they are not whole",
+    "counts": "Counts",
 }
 
 
@@ -28,12 +28,7 @@ def settle_fractions(lines: Sequence[Line], notation: Notation, mapping: Mapping
         answer = mapping.fractions
         if all(arm.typed[role].endswith("%") for arm, _ in given):
             answer = "percent"
-        elif not answer and (
-            2 * sum(value % 1 > 0 for value in values) > len(values) if role == "events" else max(values) <= 1
-        ):
-            column = given[0][0].columns[role]
-            example = next((value for value in values if value % 1), 1)
-            text = f"The column {column} holds fractions, such as {example:g}. Say what they are."
+        elif not answer and (text := _doubt(role, given[0][0].columns[role], values)):
             choices = {own: label for own, label in FRACTIONS.items() if own != "counts" or role == "events"}
             raise Question(text, "fractions", choices)
         if answer not in ("percent", "proportion") or (role, answer) == ("percent", "percent"):
@@ -43,6 +38,16 @@ def settle_fractions(lines: Sequence[Line], notation: Notation, mapping: Mapping
             scaled = answer == "proportion" and value is not None
             arm.typed["percent"] = f"{100 * (value or 0):.8e}" if scaled else typed
             arm.columns = arm.columns | {"percent": arm.columns[role]}
+
+
+def _doubt(role: str, column: str, values: list[float]) -> str:
+    """A few imputed fractions are usual among counts."""
+    fractions = [value for value in values if value % 1]
+    if 2 * len(fractions) > len(values) if role == "events" else max(values) <= 1:
+        return f"The column {column} holds fractions, such as {next(iter(fractions), 1):g}. Say what they are."
+    if role == "events" and "%" in column and "n" not in words(column):
+        return f"The column {column} may hold counts or percentages. Say which."
+    return ""
 
 
 def _value(text: str, notation: Notation) -> float | None:

@@ -5,21 +5,27 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from itertools import pairwise
 
+from filedrawer import limits
 from filedrawer.errors import InputError, Question
 from filedrawer.names import counted, fold, listed
 from filedrawer.numbers import is_numeric
 from filedrawer.sheets import Row, Sheet
 from filedrawer.studies.cells import is_unreported
 from filedrawer.studies.columns import Columns
-from filedrawer.studies.headings import key
-from filedrawer.studies.layouts import OUTCOME_COLUMNS
+from filedrawer.studies.headings import key, parse
+from filedrawer.studies.layouts import OUTCOME_COLUMNS, TIME_COLUMNS
 from filedrawer.studies.mapping import Mapping, column_name, find_column
 from filedrawer.studies.roles import NAMES
 
 POOL = "*"
 """As the answer to which value of a column to read: all of them."""
 HIDDEN_ROWS = {"skip": "Skip the hidden rows", "read": "Read them too"}
-_TOTAL = re.compile(r"(?i)(sub|grand )?totals?( \(.*\)| events|:)?|(overall|pooled|summary)( .*)?|sum|gesamt|summe")
+_TOTAL = re.compile(
+    r"(?i)(sub-?|grand )?totals?( \(.*\)| events|:)?|(heterogeneity:?|test for) .*"
+    r"|(overall|pooled|summary|combined)( (effect|estimate|result|[orh]r|s?md)s?)?( ?\(.*\))?"
+    r"|(random|fixed|common)[- ]effects?( .*)?|all( studies| trials| patients| arms)?|sum|gesamt|summe"
+)
+_MAY_BE_A_TRIAL = ("TOTAL", "SUMMARY", "ALL", "SUM")
 _MOST_VALUES = 200
 
 
@@ -70,22 +76,29 @@ def _without_remarks(sheet: Sheet, columns: Columns) -> Sheet:
         said = [cells[index] for index in results if not is_unreported(cells[index])]
         return len(said) > 1 and not any(re.match(r"[-+−(]?[.,]?\d+\b(?! ?[a-z])", text) for text in said)
 
-    def is_total(row: Row) -> bool:
-        if study is None or not _TOTAL.fullmatch(row[1][study]):
+    treatment = columns.slots.get(("treatment", "")) if columns.form == "arms" else None
+
+    def adds_up(cells: tuple[str, ...], others: list[tuple[str, ...]]) -> bool:
+        sums = [cells[i] == str(sum(int(own[i]) for own in others if own[i].isdecimal())) for i in sizes]
+        return len(others) > 1 and bool(sums) and all(sums)
+
+    def is_total(at: int, cells: tuple[str, ...]) -> bool:
+        if study is None:
             return False
-        # A trial may be called TOTAL or SUMMARY, but then it is not the sum of the others.
-        others = [cells for number, cells in sheet.rows if number != row[0]]
-        return not row[1][study].isupper() or any(
-            row[1][i].isdecimal() and int(row[1][i]) == sum(int(c[i]) for c in others if c[i].isdecimal())
-            for i in sizes
-        )
+        if treatment is not None and _TOTAL.fullmatch(cells[treatment]):
+            return adds_up(
+                cells, [own for _, own in sheet.rows[max(0, at - limits.ARMS) : at] if own[study] in ("", cells[study])]
+            )
+        if cells[study] in _MAY_BE_A_TRIAL:
+            return adds_up(cells, [own for _, own in sheet.rows[:at] if not _TOTAL.fullmatch(own[study])])
+        return bool(_TOTAL.fullmatch(cells[study]))
 
     skipped = [
         row
         for i, row in enumerate(sheet.rows)
         if (i == 0 and is_help(row[1]))
         or (sum(map(bool, row[1])) == 1 and not any(is_numeric(row[1][index]) for index in results[1:]))
-        or is_total(row)
+        or is_total(i, row[1])
     ]
     numbers = {number for number, _ in skipped}
     notes = [f"Skipped as notes or totals, and not studies: {_described(skipped, study)}."] if skipped else []
@@ -104,10 +117,12 @@ def _filled_down(sheet: Sheet, columns: Columns, mapping: Mapping) -> Sheet:
     names = sheet.column(study)
     repeats = any(name and name == following for name, following in pairwise(names))
     written_once = "" in names and not repeats
+    identities = [i for i, text in enumerate(sheet.header) if (own := parse(text)) and own.role in ("study", "year")]
     rows: list[Row] = []
     for number, cells in sheet.rows:
         above = rows[-1][1] if rows else cells
-        if (written_once and not cells[study]) or cells[study] == above[study]:
+        is_same = all(cells[i] in ("", above[i]) for i in identities)
+        if (written_once and not cells[study] and is_same) or cells[study] == above[study]:
             cells = tuple(
                 above[i] if not text and (i == study or i in shared) else text for i, text in enumerate(cells)
             )
@@ -174,9 +189,20 @@ def check_one_outcome(sheet: Sheet, columns: Columns, mapping: Mapping) -> Sheet
                 raise ask(index, may_pool=may_pool)
             notes.append(f"Pooled these as one outcome: {listed(values, most=20)}.")
 
+    arms = list(names)
+    # An id that numbers the rows would hide a study that is given twice.
+    if ("study", "") in columns.slots and ("study_id", "") in columns.slots:
+        numbering = columns.slots["study_id", ""]
+        if count([numbering]) == len(sheet.rows):
+            arms.remove(numbering)
+    for index, heading in enumerate(sheet.header):
+        is_time = key(heading.partition("(")[0]) in TIME_COLUMNS.split()
+        if study and is_time and count([*arms, index]) > count(arms) and index not in pooled:
+            raise ask(index, may_pool=True)
+
     # Doses repeat one treatment of a study. Time points, or outcomes under another heading, repeat all its arms.
     if study and count(names) < len(sheet.rows):
-        for index in columns.others.values():
+        for index in (index for index in columns.others.values() if index not in pooled):
             within = Counter(distinct([*study, index])(cells) for _, cells in sheet.rows)
             is_whole_studies = columns.form != "arms" or min(within.values()) > 1
             recurs = len(values_of(sheet, index)) < len(within) or count(study) == 1

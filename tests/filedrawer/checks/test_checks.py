@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy.linalg import block_diag
 
 from filedrawer.api import read_studies
@@ -34,12 +35,22 @@ def test_node_splits_match_metafor_on_the_smoking_network(tmp_path):
     path = reference.data("layouts/smoking_gemtc_ab.csv")
     (tmp_path / "split.R").write_text(METAFOR)
     lines = [line.split() for line in reference.rscript(tmp_path / "split.R", path, needs="metafor").splitlines()]
-    splits = check(Fitter(read_studies(path, measure="OR", better="higher", reference="A"))).node_splits
+    network = read_studies(path, measure="OR", better="higher", reference="A")
+    as_normal = replace(network, studies=tuple(replace(study, given="contrasts") for study in network.studies))
+    splits = check(Fitter(as_normal)).node_splits
     assert len(splits) == 6
     for split, direct, indirect in zip(splits, lines[::2], lines[1::2], strict=True):
         assert [split.comparator, split.treatment] == direct[:2]
         ours = [split.direct.mean, split.direct.sd, split.indirect.mean, split.indirect.sd]
         assert ours == pytest.approx([float(value) for value in direct[2:] + indirect[2:]], abs=0.001)
+
+
+def test_a_node_split_of_counts_is_near_the_binomial_fit_of_its_own_studies():
+    network = read_studies(reference.data("layouts/smoking_gemtc_ab.csv"), measure="OR", better="higher", reference="A")
+    split = next(s for s in check(Fitter(network)).node_splits if (s.treatment, s.comparator) == ("C", "A"))
+    direct = network.without([study.name for study in network.studies if not {"A", "C"} <= set(study.arms)])
+    own = Fitter(direct).fit("standard").effects["C"]
+    assert split.direct.mean == pytest.approx(own.mean, abs=0.25 * own.sd)
 
 
 def test_a_loop_inside_one_study_is_no_indirect_evidence():

@@ -214,3 +214,13 @@ def test_sparse_counts_under_heavy_priors_on_tau_are_resolved(seed):
 def test_intervals_cover_with_rare_events_and_unequal_arms():
     found = coverage(allocation=3, networks=60, seed=1)
     assert found["standard"] >= 0.9 > 0.8 > found["frequentist"]
+
+
+def test_with_very_few_events_the_moments_are_exact_and_the_limits_are_said_to_be_approximate():
+    """With a common effect and flat priors, each arm's log odds is that of a Beta(events, others) variable."""
+    network = read_studies(b"study,t,r,n\n1,P,10,100\n1,A,1,100", measure="OR", better="lower", reference="P")
+    found = fit(network, tau_prior="none")
+    cells = np.array([1, 99, 10, 90])
+    mean, sd = special.digamma(cells) @ [1, -1, -1, 1], np.sqrt(special.polygamma(1, cells).sum())
+    assert (found.effects["A"].mean, found.effects["A"].sd) == pytest.approx((mean, sd), abs=0.01 * sd)
+    assert "fewer than 5 events on A" in found.notes[0]

@@ -249,6 +249,7 @@ ASKED = {
         "study,ai,n1i,ci,n2i,yi,vi|Ash,12,100,20,98,0.63,0.16|Elm,7,60,9,61,0.27,0.29",
         "--layout counts",
     ),
+    "a per cent sign in the heading": (PLAIN.replace("events", "events (%)"), "--fractions counts"),
     "a bad study": (PLAIN + "|Yew,Control,many,40|Yew,Experimental,3,41", "--leave-out Yew"),
     "a header under other words": ("Study,Arm,Events,N,Notes,Year|A,B,C,D,,|" + PLAIN, "--header-row 3"),
 }
@@ -322,3 +323,94 @@ def test_only_a_bare_per_cent_sign_multiplies(run, number_format, per_cent):
             sheet.cell(row, 3, share * per_cent).number_format = number_format
 
     assert_same(*run(edited(change)), run(PLAIN)[0])
+
+
+TWO_ARMS = "|Oak,Control,10,120,{}|Oak,A,5,120,{}"
+NOT_MISREAD = {
+    # Each loads with this effect of A against Control, or is refused with these words.
+    "ages that add up to an arm": ("study,treatment,events,n,age" + TWO_ARMS.format(61, 59), -0.7376),
+    "a column about the comparison": (
+        "study,treatment,events,n,comparison" + TWO_ARMS.format(*["A vs Control"] * 2),
+        -0.7376,
+    ),
+    "a flag for the control": ("study,treatment,events,n,control" + TWO_ARMS.format(1, 0), -0.7376),
+    "a total for the study": ("study,treatment,events,n,x" + TWO_ARMS.format("", "") + "|Oak,Total,15,240,", -0.7376),
+    "another percentage": (
+        "study,t,events,n,Adherence %" + TWO_ARMS.format(80, 85) + "|Elm,Control,NR,9,9|Elm,A,NR,9,7",
+        "only under Adherence %",
+    ),
+    "a share at baseline": (
+        "study,treatment,Stroke,n,Diabetes n/N" + TWO_ARMS.format("30/120", "40/120"),
+        "may be Stroke",
+    ),
+    "those without the event": (
+        "study,treatment,Number without event,Total,x" + TWO_ARMS.format("", ""),
+        "No heading says Events",
+    ),
+    "a rate": ("study,treatment,Events per 100,Total,x" + TWO_ARMS.format("", ""), "No heading says Events"),
+    "a control that is the treatment": (
+        "Study,Tight control events,Tight control N,Standard treatment events,Standard treatment N|Oak,5,100,10,100",
+        "which arm is the comparator",
+    ),
+    "arms A, B and C": (
+        "Study,Treatment A,Events A,N A,Treatment B,Events B,N B,Treatment C,Events C,N C"
+        "|Oak,Control,10,120,X,9,99,A,5,120",
+        -0.7376,
+    ),
+    "arms 0 and 1": ("Study,Arm 0,Events 0,N 0,Arm 1,Events 1,N 1|Oak,Control,10,120,A,5,120", -0.7376),
+    "a third arm": ("Study,Ee,Ne,Ec,Nc,Third arm events,Third arm N|Oak,5,99,9,99,7,99", "may be another arm"),
+    "a trial with no acronym": (
+        "Author,Trial name,treatment,comparator,OR,lower,upper"
+        "|Oak,WREN,A,Control,0.8,0.6,1.07|Elm,,B,Control,0.7,0.5,0.98",
+        "the study has no name",
+    ),
+    "a pooled result": (
+        "Study,Treatment,OR,Lower,Upper|Oak,A,0.5,0.25,1"
+        "|Random effects model,A,0.76,0.61,0.94|OVERALL,A,0.76,0.61,0.94",
+        math.log(0.5),
+    ),
+    "another measure": ("Study,Treatment,Comparator,HR for death,lower,upper|Oak,A,Control,0.5,0.25,1", "not a"),
+    "one arm at two times": (
+        "Study,Treatment,Events,N,Follow-up" + TWO_ARMS.format(6, 6) + "|Oak,A,9,120,12",
+        "differ in Follow-up",
+    ),
+    "numbered rows of one study": (
+        "id,study,time,Ee,Ne,Ec,Nc|1,Oak,6,5,100,10,100|2,Oak,12,9,100,15,100",
+        "differ in time",
+    ),
+    "comparators under another heading": (
+        "Study,Treatment,Against,OR,lower,upper|Oak,A,Surgery,0.8,0.6,1.07|Elm,B,Radiotherapy,0.7,0.5,0.98",
+        "It may be Against",
+    ),
+}
+
+
+@pytest.mark.parametrize("how", NOT_MISREAD)
+def test_a_column_that_resembles_another_is_not_misread(run, how):
+    text, expected = NOT_MISREAD[how]
+    found, said = run(text)
+    if isinstance(expected, str):
+        assert found is None and expected in said
+    else:
+        assert found["A"]["mean"] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("study,t,n,baseline mean,SD,final mean,final SD|Oak,Control,50,20,9,18,3|Oak,A,50,20,9,12,3", (-6, 0.6)),
+        ("Study,Treatment,N,M,F,Score,SD|Oak,Control,50,20,30,15,4|Oak,A,50,28,22,11,4", "It may be Score"),
+        (",,,Baseline,,Week 12,|study,t,n,Mean,SD,Change,SE|Oak,Control,50,20,9,-2,.4|Oak,A,50,21,9,-8,.4", "Baseline"),
+    ],
+)
+def test_a_mean_is_not_taken_from_the_baseline(run, text, expected):
+    found, said = run(text, "--measure", "MD")
+    if isinstance(expected, str):
+        assert found is None and expected in said
+    else:
+        assert (found["A"]["mean"], found["A"]["sd"]) == pytest.approx(expected)
+
+
+def test_a_merged_number_is_not_given_to_each_arm(run):
+    found, said = run(edited(lambda sheet: sheet.merge_cells("D2:D3")))
+    assert found is None and "Row 3 (Ash), column n: there is no value" in said
