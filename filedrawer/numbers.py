@@ -61,10 +61,11 @@ class Notation:
         padded = bool(marks) and all(re.fullmatch(r"[+-]?\d+[.,]\d{3}", text) for text in texts)
         return cls(frozenset(marks or usual), padded)
 
-    def read(self, text: str, *, people: bool = False) -> float:
+    def read(self, text: str, *, people: bool = False, whole: bool = False) -> float:
         """Raises ValueError with the rest of a sentence that starts with the value.
 
-        `people` marks a head count, in which "1,200" is thousands unless commas are the decimal mark.
+        `people` marks a head count, in which "1,200" is thousands unless commas are the decimal mark. `whole` marks
+        one that is never imputed, so that "2.500" is no clear way to write 2.5. An arm may be split in three.
         """
         plain = _plain(text)
         fits = [mark for mark, number in _NUMBER.items() if number.fullmatch(plain)]
@@ -76,15 +77,14 @@ class Notation:
             separator = plain[-4]
             other = "," if separator == "." else "."
             marks = self.marks or frozenset("" if people and separator == "." else ".")
-            # People are whole, unless a shared arm was split in three. So "2.500" is no clear way to write 2.5.
-            if marks == {separator} and (not people or plain[-3:] in ("333", "667") or self.padded):
+            if marks == {separator} and (not whole or plain[-3:] in ("333", "667") or self.padded):
                 mark = separator
             elif marks == {other} and (people or (self.marks and abs(float(plain[:-4])) >= 10)):
                 mark = other
             else:
-                whole = plain.replace(separator, "")
+                large = plain.replace(separator, "")
                 decimal = plain.replace(separator, ".")
-                raise ValueError(f"could mean {whole} or {decimal}; write {whole} or {decimal}0")
+                raise ValueError(f"could mean {large} or {decimal}; write {large} or {decimal}0")
         value = float(plain.replace("," if mark == "." else ".", "").replace(",", "."))
         if abs(value) > limits.MAGNITUDE:
             raise ValueError("is too large")

@@ -38,7 +38,8 @@ class Events:
     def logs(self, eta: Any, xp: Any = np) -> tuple[Any, Any]:
         """log p and log(1 - p). For person-time they are log p and -p, so that one likelihood serves both."""
         if self.link == "logit":
-            log_others = -xp.logaddexp(0, eta)
+            eta = xp.minimum(eta, 700)
+            log_others = -xp.log1p(xp.exp(eta))
             return eta + log_others, log_others
         if self.link == "log":
             return eta, xp.log(-xp.expm1(xp.minimum(eta, -1e-300)))
@@ -58,15 +59,17 @@ class Events:
         rest = np.where(self.is_rate, -p, special.xlog1py(self.others, -np.minimum(p, 1)))
         return special.xlogy(self.events, p) + rest
 
-    def deviance(self, eta: Array, weights: Array) -> tuple[Array, Array]:
-        """Each arm's mean residual deviance, and its leverage, which is that less the deviance at the mean p.
+    def averages(self, eta: Array, weights: Array) -> Array:
+        """Two rows: each arm's mean log likelihood and mean p, over weighted points that lie along the leading axes."""
+        log_p, log_others = self.logs(eta)
+        terms = self.events * log_p + self.others * log_others, np.exp(log_p)
+        return np.array([(weights * own).reshape(-1, len(self.events)).sum(axis=0) for own in terms])
 
-        `eta` has a row for each point of a posterior. Each arm's `weights` add up to 1.
-        """
+    def deviance(self, averages: Array) -> tuple[Array, Array]:
+        """Each arm's mean residual deviance, and its leverage, which is that less the deviance at the mean p."""
+        log_likelihood, p = averages
         saturated = self._at(np.where(self.is_rate, self.events, self.events / (self.events + self.others)))
-        mean = 2 * (saturated - (weights * self.log_likelihood(eta)).sum(axis=0))
-        mean_p = (weights * np.exp(self.logs(eta)[0])).sum(axis=0)
-        return mean, mean - 2 * (saturated - self._at(mean_p))
+        return 2 * (saturated - log_likelihood), 2 * (self._at(p) - log_likelihood)
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,7 @@ class Propagated:
         self.design = Design({EFFECTS: rows.rotation @ contrasts})
         self._normal = ~np.isin(rows.study, counts.studies)
         self._contrasts = contrasts
+        self._taus_at_once = max(1, _CELLS_AT_ONCE // len(counts.study))
         first, second = counts.pairs
         by_arm = counts.by_arm(contrasts.T).T
         x = np.vstack([by_arm[second] - by_arm[first], self.design.matrix[self._normal]])
@@ -60,9 +61,8 @@ class Propagated:
     def sites(self, tau: Array) -> tuple[Sites, Array]:
         """And the sum of their log Z, for each value of tau."""
         new = np.array(sorted(set(tau.tolist()) - set(self._fitted)))
-        step = max(1, _CELLS_AT_ONCE // len(self.counts.study))
-        for start in range(0, len(new), step):
-            self._fit(new[start : start + step])
+        for start in range(0, len(new), self._taus_at_once):
+            self._fit(new[start : start + self._taus_at_once])
         mean, precision, log_z = map(np.array, zip(*(self._fitted[value] for value in tau.tolist()), strict=True))
         return Sites(mean, precision), log_z
 
@@ -142,13 +142,16 @@ class Propagated:
     def deviance(self, tau: Array, weights: Array, solution: Solution) -> Deviance:
         """Over the nodes of tau. Each arm's is taken under its tilted distribution."""
         sites, _ = self.sites(tau)
-        tilted = Tilted.of(self.counts, sites, *self._posterior(sites, tau, solution))
-        arms = len(self.counts.study)
-        points = tilted.eta.reshape(-1, arms), (tilted.weights * weights[:, None]).reshape(-1, arms)
+        mean, variance = self._posterior(sites, tau, solution)
+        averages = np.zeros((2, len(self.counts.study)))
+        for start in range(0, len(tau), self._taus_at_once):
+            some = np.s_[start : start + self._taus_at_once]
+            tilted = Tilted.of(self.counts, Sites(sites.mean[some], sites.precision[some]), mean[some], variance[some])
+            averages += self.counts.data.averages(tilted.eta, tilted.weights * weights[some, None])
         linear = Linear(self.rows.y, self.rows.lam, self.design)
         residuals = linear.y - solution.mean @ linear.x.T
         uncertainty = linear.fitted_variance(solution.covariance)
-        return summaries.deviance(self.rows, weights, residuals, tau[:, None], uncertainty, (self.counts, *points))
+        return summaries.deviance(self.rows, weights, residuals, tau[:, None], uncertainty, (self.counts, averages))
 
     def stand_ins(self, tau: float) -> StandIns:
         sites, _ = self.sites(np.array([tau]))

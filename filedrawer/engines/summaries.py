@@ -81,13 +81,13 @@ def deviance(
     residuals: Array,
     tau: Array,
     uncertainty: Array | float = 0.0,
-    arms: tuple[Counts, Array, Array] | None = None,
+    arms: tuple[Counts, Array] | None = None,
 ) -> Deviance:
     """Residual deviance and pD given each study's own effect, which is integrated out here and not sampled.
 
     There is a row per draw or node. `uncertainty` is the variance of the residuals at a node. Given d and tau,
     a row's own effect has variance lam (1 - kept), and leaves the share kept = lam / (lam + tau²) of its residual.
-    Studies with counts have their own likelihood's deviance, from the weighted points of eta in `arms`.
+    Studies with counts have their own likelihood's deviance, from the `Events.averages` in `arms`.
     """
     kept = rows.lam / (rows.lam + tau**2)
     by_row = weights @ (kept**2 * (residuals**2 + uncertainty) / rows.lam + 1 - kept)
@@ -96,10 +96,8 @@ def deviance(
     leverage = np.bincount(rows.study, by_row - at_mean)
     points = np.bincount(rows.study)
     if arms:
-        counts, eta, eta_weights = arms
-        residual[counts.studies], leverage[counts.studies] = map(
-            counts.study_sum, counts.data.deviance(eta, eta_weights)
-        )
+        counts, averages = arms
+        residual[counts.studies], leverage[counts.studies] = map(counts.study_sum, counts.data.deviance(averages))
         points[counts.studies] += 1
     return Deviance(float(residual.sum()), float(leverage.sum()), tuple(residual.tolist()), tuple(points.tolist()))
 
@@ -115,7 +113,7 @@ def deviance_of_draws(
     arms = None
     if stand_ins:
         points = stand_ins.predictors(contrasts, tau) if eta is None else (eta, weights[:, None])
-        arms = stand_ins.counts, *points
+        arms = stand_ins.counts, stand_ins.counts.data.averages(*points)
     return deviance(rows, weights, rows.y - contrasts @ rows.rotation.T, tau, arms=arms)
 
 

@@ -47,8 +47,8 @@ class Fitter(Inputs):
         notes = [one_sided_note(network, unbounded)] if unbounded else []
         if posterior.engine == "exact" and (few := _with_few_events(network)):
             notes.append(
-                f"There are fewer than {_FEW_EVENTS} events on {listed(few, most=10)}, so the limits of those intervals "
-                "are approximate. The PyMC engine gives them exactly."
+                f"There are fewer than {_FEW_EVENTS} events on {listed(few, most=10)}, so the limits of those "
+                "intervals are approximate. The PyMC engine gives them exactly."
             )
         return notes
 

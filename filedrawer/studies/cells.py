@@ -1,6 +1,7 @@
 """Cells as reviewers fill them: marks for a missing value, and several values in one."""
 
 import re
+from functools import lru_cache
 
 from filedrawer.numbers import is_blank, plain_signs
 from filedrawer.studies.roles import PARTS
@@ -40,6 +41,7 @@ EXAMPLES = {
 }
 
 
+@lru_cache(4096)
 def is_unreported(text: str) -> bool:
     return is_blank(text) or bool(_UNREPORTED.fullmatch(text.lower()))
 

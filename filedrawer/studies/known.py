@@ -94,7 +94,7 @@ def _people(text: str, notation: Notation) -> float:
     if is_blank(text):
         raise InputError("give the number of people in the arm. The planned number will do")
     try:
-        n = notation.read(text, people=True)
+        n = notation.read(text, people=True, whole=True)
     except ValueError as error:
         raise InputError(f"'{text[:40]}' {error}") from error
     if n != int(n) or not 1 <= n <= limits.STUDY_SIZE:

@@ -69,7 +69,9 @@ class Record:
                 yield self.problem(role, self.unreadable[role])
                 continue
             try:
-                self.values[role] = value = notation.read(_bare(role, text), people=role in _PEOPLE)
+                grouped = role in _PEOPLE or (role == "exposure" and "," in text)
+                value = notation.read(_bare(role, text), people=grouped, whole=role in ("n", "comparator_n"))
+                self.values[role] = value
             except ValueError as error:
                 yield self.problem(role, f"'{text[:40]}' {error}.")
                 continue

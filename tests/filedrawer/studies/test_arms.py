@@ -66,6 +66,10 @@ def test_a_rate_ratio_is_metafors():
     assert [value for own in ours for value in own.contrast("A", "P")] == pytest.approx(theirs, abs=1e-5)
 
 
+def test_person_time_may_have_a_comma_in_its_thousands():
+    assert study('study,t,events,exposure|s,P,44,"2,380"|s,A,31,924.125', "IRR").arm_data[0].exposure == 2380
+
+
 def test_a_hazard_ratio_from_counts_allows_for_each_arms_follow_up():
     """Under one constant hazard, 19% by two years is 10% by one."""
     found = study("study,t,events,n,Follow-up|s,P,100,1000,1 year|s,A,190,1000,2 year", "HR")

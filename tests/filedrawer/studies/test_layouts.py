@@ -244,3 +244,8 @@ def test_a_filled_template_loads(name, measure, numbers):
 )
 def test_namesakes_with_their_own_ids_are_separate_studies(text, measure):
     assert [study.name for study in read(text, measure).studies] == ["S (1)", "S (2)"]
+
+
+def test_imputed_counts_load_with_a_note():
+    network = read_studies(reference.data("cipriani2018_arms.csv"), measure="OR", better="higher", reference="placebo")
+    assert len(network.studies) == 473 and any("Some counts are not whole" in note for note in network.notes)
