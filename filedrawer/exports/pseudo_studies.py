@@ -8,7 +8,9 @@ import numpy as np
 
 from filedrawer.engines.counts import LINKS
 from filedrawer.engines.effect_priors import fixed_prior
-from filedrawer.exports.rendering import Files, templates
+from filedrawer.engines.heterogeneity import T_DF, TauPrior
+from filedrawer.errors import InputError
+from filedrawer.exports.rendering import Files, number, templates
 from filedrawer.measures import contrast_variance
 from filedrawer.models.base import Model, Variant
 from filedrawer.models.fitting import Fitter
@@ -25,6 +27,19 @@ _COLUMNS = {
     },
     "multinma": {"contrasts": ("y", "se"), "counts": ("r", "n"), "rates": ("r", "exposure")},
 }
+_TAU_PRIORS = {
+    "gemtc": {
+        "half-normal": 'hy.prior = mtc.hy.prior("std.dev", "dhnorm", 0, {precision})',
+        "uniform": 'hy.prior = mtc.hy.prior("std.dev", "dunif", 0, {0})',
+        "log-normal": 'hy.prior = mtc.hy.prior("var", "dlnorm", {0}, {precision})',
+    },
+    "multinma": {
+        "half-normal": "prior_het = half_normal(scale = {0})",
+        "log-normal": 'prior_het = log_normal({0}, {1}), prior_het_type = "var"',
+        "log-t": 'prior_het = log_student_t({0}, {1}, {df}), prior_het_type = "var"',
+    },
+}
+_SIGNS = {"<": "lt", ">": "gt", "≤": "le", "≥": "ge", "+": "plus"}
 
 
 def whole_studies(priors: PriorSet, entry: MissingStudies | Normal) -> list[tuple[float, float]]:
@@ -74,32 +89,63 @@ def _arm_rows(studies: Sequence[Study], codes: dict[str, str]) -> Iterator[list[
             yield [study.name, codes[name], "NA", "NA", round(arm.events or 0), arm.exposure or round(arm.n or 0)]
 
 
+def _with_one_covariance(study: Study) -> Study:
+    """These packages take independent arms. So all of a study's covariances are its base arm's variance."""
+    if len(study.effects) == 1:
+        return study
+    covariance = np.array(study.covariance)
+    own = np.diag(covariance)
+    shared = np.clip(covariance[np.triu_indices(len(own), 1)].mean(), 0.001 * own.min(), 0.999 * own.min())
+    return Study.of(study.name, study.arms, np.array(study.effects), np.diag(own - shared) + shared)
+
+
+def _correlation_lost(study: Study) -> float:
+    """The most that any of its correlations is changed by that."""
+    gap = np.array(study.covariance) - _with_one_covariance(study).covariance
+    return float(np.abs(gap / np.outer(study.ses, study.ses)).max())
+
+
 def _base_rows(studies: Sequence[Study], codes: dict[str, str]) -> Iterator[list[object]]:
     for study in studies:
-        # These packages take one covariance a study, which must be the base arm's variance.
-        shared = np.array(study.covariance)[np.triu_indices(len(study.effects), 1)]
-        base = float(np.sqrt(np.clip(shared.mean(), 1e-12, 0.999 * min(study.ses) ** 2))) if shared.size else "NA"
+        base = study.covariance[0][1] ** 0.5 if len(study.effects) > 1 else "NA"
         yield [study.name, codes[study.arms[0]], "NA", base]
         yield from (
             [study.name, codes[arm], y, se] for arm, y, se in zip(study.arms[1:], study.effects, study.ses, strict=True)
         )
 
 
+def _code(number: int, name: str) -> str:
+    """gemtc allows only letters, digits and underscores."""
+    spelt = re.sub("[<>≤≥+]", lambda sign: f" {_SIGNS[sign[0]]} ", name)
+    return f"T{number}_{re.sub('[^A-Za-z0-9]+', '_', spelt).strip('_')[:30]}"
+
+
+def _tau_prior(prior: TauPrior, target: str) -> str:
+    """As an argument of the package's fitting function."""
+    if target == "netmeta" or prior.is_zero:
+        return ""
+    if (pattern := _TAU_PRIORS[target].get(prior.family)) is None:
+        raise InputError(
+            f"{target} cannot state this analysis's prior, {prior}. Export to JAGS or Stan, or choose another prior."
+        )
+    return pattern.format(*map(number, prior.values), precision=number(prior.values[-1] ** -2), df=T_DF)
+
+
 def pseudo_study_files(fitter: Fitter, target: str, model: Model, variant: Variant) -> Files:
     network = fitter.network
     added = list(_pseudo_studies(fitter, model, variant))
-    studies = [*network.studies, *added]
+    counted = [] if target == "netmeta" else _as_counts(network.studies)
+    names = {study.name for study in counted}
+    given = [study for study in (*network.studies, *added) if study.name not in names]
+    others = list(map(_with_one_covariance, given))
     codes = {name: name for name in network.treatments}
     files = {}
     if target == "gemtc":
-        codes = {name: f"T{i}_{re.sub('[^A-Za-z0-9]+', '_', name).strip('_')[:20]}" for i, name in enumerate(codes, 1)}
+        codes = {name: _code(i, name) for i, name in enumerate(codes, 1)}
         files["key.csv"] = write_csv([["id", "description"], *([code, name] for name, code in codes.items())])
-    counted = [] if target == "netmeta" else _as_counts(studies)
-    names = {study.name for study in counted}
-    others = [study for study in studies if study.name not in names]
     likelihood = counted[0].given if counted else "contrasts"
     if target == "netmeta":
-        table = list(_all_pairs(studies))
+        table = list(_all_pairs(others))
     else:
         header: list[object] = ["study", "treatment", *_COLUMNS[target]["contrasts"]]
         if counted:
@@ -115,7 +161,9 @@ def pseudo_study_files(fitter: Fitter, target: str, model: Model, variant: Varia
         "likelihood": likelihood,
         "link": "log" if likelihood == "rates" else LINKS.get(network.measure),
         "has_contrasts": bool(others),
-        "not_as_counts": [study.name for study in others if study.is_counted and target != "netmeta"],
+        "tau_prior": _tau_prior(fitter.tau_prior, target),
+        "altered": {study.name: lost for study in given if (lost := _correlation_lost(study)) > 0.01},
+        "not_as_counts": [study.name for study in given if study.is_counted and target != "netmeta"],
         "reference": guarded(codes[network.reference]),
         "common": fitter.tau_prior.is_zero,
         "simulated": network.simulated or bool(added and fitter.priors.simulated),

@@ -114,7 +114,9 @@ def describe(priors: PriorSet, treatments: Sequence[str] = ()) -> list[Group]:
     return [group for group in (missing, conflated, *copas.values(), logistic) if group.priors]
 
 
-def statement(prior: Prior, target: Target) -> str:
+def statement(prior: Prior, target: Target, unit: str = "1") -> str:
+    """`unit` is the scale of the default prior on tau, for a package that takes that in the same statement."""
+
     def variable(name: str) -> str:
         return name if prior.index is None else target.indexed.format(name=name, index=prior.index)
 
@@ -124,6 +126,7 @@ def statement(prior: Prior, target: Target) -> str:
         return variable(value) if value.startswith("p_") else value
 
     values = {key: spelt(value) for key, value in prior.values.items()}
+    values["unit"] = unit
     weights = [target.patterns["weight"].format(*pair) for pair in prior.weights.items()]
     text = "\n".join([*weights, target.patterns[prior.family].format(v=variable(prior.name), i=variable(""), **values)])
     # Names in BUGS take dots and no underscores.
@@ -157,7 +160,7 @@ def _text(group: Group, priors: PriorSet, target: Target) -> str:
     for prior in group.priors:
         if prior.about:
             lines.append(remark(prior.about))
-        lines.append(statement(prior, target))
+        lines.append(statement(prior, target, "max(abs(y), sigma)" if priors.measure is Measure.MD else "1"))
     text = "\n".join(lines)
     if target.patterns is BUGS:
         for name in ("between_sd", "p_small", "p_large"):

@@ -76,8 +76,12 @@ TARGETS = {
         "# {}",
         "{name}{index}",
         "SD",
-        {"normal": "{v} <- bayesmeta(y, sigma, mu.prior.mean = {mean}, mu.prior.sd = {sd})"},
-        "bayesmeta fits one comparison at a time: y and sigma are that comparison's effects and standard errors.",
+        {
+            "normal": "{v} <- bayesmeta(y, sigma, mu.prior.mean = {mean}, mu.prior.sd = {sd}, "
+            "tau.prior = function(t) dhalfnormal(t, scale = {unit}))"
+        },
+        "bayesmeta fits one comparison at a time: y and sigma are that comparison's effects and standard errors. "
+        "tau.prior is Filedrawer's default: change it if you chose another.",
     ),
     "stata": Target(
         "Stata bayesmh",

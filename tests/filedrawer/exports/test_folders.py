@@ -15,6 +15,7 @@ from filedrawer.exports.folders import export_files
 from filedrawer.exports.pseudo_studies import whole_studies
 from filedrawer.exports.writing import write_files
 from filedrawer.models.fitting import Fitter
+from filedrawer.studies.network import Study
 from tests import counted, reference
 
 PRIORS = ["--priors", str(reference.EXAMPLE / "ovarian.priors.json")]
@@ -166,3 +167,45 @@ def test_packages_are_given_the_counts(tmp_path, target, kind):
     assert fit(back).effects[names["A"]].mean == pytest.approx(fit(network).effects["A"].mean)
     assert f'link = "{"logit" if kind == "OR" else "log"}"' in (tmp_path / "run.R").read_text()
     reference.rscript("-e", "invisible(parse('run.R'))", needs="base", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("target", "tau_prior", "stated"),
+    [
+        ("gemtc", "half-normal:0.5", 'mtc.hy.prior("std.dev", "dhnorm", 0, 4)'),
+        ("gemtc", "uniform:2", 'mtc.hy.prior("std.dev", "dunif", 0, 2)'),
+        ("gemtc", "log-normal:-4,2", 'mtc.hy.prior("var", "dlnorm", -4, 0.25)'),
+        ("multinma", "half-normal:0.5", "prior_het = half_normal(scale = 0.5)"),
+        ("multinma", "log-normal:-4,2", 'prior_het = log_normal(-4, 2), prior_het_type = "var"'),
+    ],
+)
+def test_packages_are_given_the_prior_on_tau(target, tau_prior, stated):
+    assert (
+        stated in export_files(Fitter(reference.ovarian(), tau_prior=tau_prior), target, "standard")["run.R"].decode()
+    )
+
+
+def test_a_prior_on_tau_that_a_package_cannot_state_is_refused():
+    with pytest.raises(InputError, match="multinma cannot state"):
+        export_files(Fitter(reference.ovarian(), tau_prior="uniform:2"), "multinma", "standard")
+
+
+@pytest.mark.parametrize("target", ["netmeta", "gemtc", "multinma"])
+def test_covariances_that_no_independent_arms_have_are_changed_openly(tmp_path, target):
+    """With a correlation of 0.5, the base arm's variance would be 0.015, which is over all of A's 0.01."""
+    uneven = Study.of("Uneven", ("P", "A", "B"), np.array([-0.1, -0.3]), np.array([[0.01, 0.015], [0.015, 0.09]]))
+    plain = Study.of("Plain", ("P", "A"), np.array([-0.2]), np.array([[0.04]]))
+    network = replace(counted.network("OR"), studies=(uneven, plain))
+    write_files(export_files(Fitter(network), target, "standard"), tmp_path)
+    assert "Uneven: 0.17" in (tmp_path / "README.txt").read_text() and "warning(" in (tmp_path / "run.R").read_text()
+    if target == "netmeta":
+        rows = csv.DictReader((tmp_path / "studies.csv").read_text("utf-8-sig").splitlines())
+        pairs = [float(row["seTE"]) ** 2 for row in rows if row["studlab"] == "Uneven"]
+        assert min(sum(pairs) / 2 - opposite for opposite in pairs) > 0, "each arm has a variance"
+
+
+def test_gemtcs_codes_keep_their_signs_and_its_script_prints_the_key():
+    files = export_files(Fitter(reference.ovarian()), "gemtc", "standard")
+    codes = {name: code for code, name in csv.reader(files["key.csv"].decode("utf-8-sig").splitlines())}
+    assert codes["<1 cm"].endswith("_lt_1_cm") and codes[">1 cm"].endswith("_gt_1_cm")
+    assert b'print(read.csv("key.csv"' in files["run.R"]

@@ -21,7 +21,8 @@ EXPECTED = {
     "stan": "d[2] ~ normal(-0.19, 0.04);",
     "brms": 'priors <- c(priors, set_prior("normal(-0.19, 0.04)", class = "b", coef = "d2"))',
     "pymc": 'd2 = pm.Normal("d2", mu=-0.19, sigma=0.04)',
-    "bayesmeta": "d2 <- bayesmeta(y, sigma, mu.prior.mean = -0.19, mu.prior.sd = 0.04)",
+    "bayesmeta": "d2 <- bayesmeta(y, sigma, mu.prior.mean = -0.19, mu.prior.sd = 0.04, "
+    "tau.prior = function(t) dhalfnormal(t, scale = 1))",
     "stata": "local priors `priors' prior({y:d2}, normal(-0.19, 0.0016))",
     "sas": "prior d2 ~ normal(-0.19, sd=0.04);",
 }
