@@ -1,6 +1,5 @@
 """The commands that work on files alone: fit, export and priors."""
 
-import shlex
 import sys
 from argparse import Namespace
 from typing import Any
@@ -17,6 +16,7 @@ from filedrawer.panel.priorset import priors_from_file
 from filedrawer.report import bundle
 from filedrawer.report.about import About, Source
 from filedrawer.report.record import Report
+from filedrawer.report.repeating import quoted
 from filedrawer.report.terminal import terminal
 from filedrawer.sheets import read_file
 from filedrawer.studies.mapping import Mapping, UnclearColumns
@@ -45,11 +45,11 @@ def _mapping(options: Namespace) -> Mapping:
 def _how_to_answer(question: Question) -> str:
     if question.field == "where":
         first = next(iter(question.choices), "VALUE")
-        pool = f", or --pool {shlex.quote(question.column)}" if POOL in question.choices else ""
-        return f"For example, use --where {shlex.quote(f'{question.column}={first}')}{pool}."
+        pool = f", or --pool {quoted(question.column)}" if POOL in question.choices else ""
+        return f"For example, use --where {quoted(f'{question.column}={first}')}{pool}."
     if question.field == "logs":
         return "Use --column estimate COLUMN, or --logs."
-    return f"Use --{question.field.replace('_', '-')} with {listed(map(shlex.quote, question.choices), 'or', most=20)}."
+    return f"Use --{question.field.replace('_', '-')} with {listed(map(quoted, question.choices), 'or', most=20)}."
 
 
 def _read(options: Namespace) -> tuple[Plan, Source]:

@@ -4,8 +4,8 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -36,17 +36,13 @@ SERIES: tuple[dict[str, Any], ...] = (
 """Series differ in marker and line as well as colour, so that figures read in grey."""
 DASHES: tuple[Any, ...] = ("--", "-", "-.", ":", (0, (5, 3)))
 
-_FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans", "Arial Unicode MS", "Noto Sans")
+_FONT = "DejaVu Sans"
 _drawing = threading.Lock()
 
 
-@cache
 def _style() -> dict[Any, Any]:
-    from matplotlib.font_manager import get_font_names
-
-    installed = set(get_font_names())
     return {
-        "font.family": ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed), "sans-serif"],
+        "font.family": [_FONT, "sans-serif"],
         "font.size": 8,
         "axes.titlesize": 8.5,
         "axes.spines.top": False,
@@ -93,12 +89,46 @@ def compose(draw: Callable[["Figure"], None], *, simulated: bool = False) -> "Fi
     with house_style():
         figure = _styled_figure()(figsize=(WIDTH, 3.5), layout="constrained")
         draw(figure)
+        _add_fonts(figure)
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         figure.set_layout_engine(None)
         if simulated:
             figure.text(0.995, 0.004, "Simulated data", ha="right", va="bottom", color=GREY, fontsize=7)
     return figure
+
+
+def _add_fonts(figure: "Figure") -> None:
+    """Text in a script that the usual font lacks falls back on any installed font that has it."""
+    from matplotlib.text import Text
+
+    for text in figure.findobj(Text):
+        if others := [font for letter in sorted(set(text.get_text())) if (font := _other_font(letter))]:
+            text.set_fontfamily([_FONT, *dict.fromkeys(others), "sans-serif"])
+
+
+def _other_font(letter: str) -> str | None:
+    from matplotlib.font_manager import findfont, get_font
+
+    if letter.isascii() or get_font(findfont(_FONT)).get_char_index(ord(letter)):
+        return None
+    return next((name for name, letters in _installed_fonts().items() if ord(letter) in letters), None)
+
+
+@cache
+def _installed_fonts() -> dict[str, set[int]]:
+    """The letters of each. They are listed afresh, since Matplotlib's own list is from the day that it first ran."""
+    from matplotlib import font_manager
+    from matplotlib.ft2font import FT2Font
+
+    found: dict[str, set[int]] = {}
+    for path in sorted(font_manager.findSystemFonts()):
+        with suppress(OSError, RuntimeError):  # Matplotlib cannot read every kind of font.
+            font = FT2Font(path)
+            if font.family_name not in found and font.scalable:
+                font_manager.fontManager.addfont(path)
+                found[font.family_name] = set(font.get_charmap())
+    return found
 
 
 def render(draw: Callable[["Figure"], None], *formats: Format, simulated: bool = False) -> list[bytes]:
@@ -110,12 +140,24 @@ def render(draw: Callable[["Figure"], None], *formats: Format, simulated: bool =
     return [file.getvalue() for file in files]
 
 
-def wrap(name: str, width: int = 26, lines: int = 2) -> str:
-    """A long name is shortened in the middle, because names that start alike differ at the end."""
+def wrap(name: str, width: int = 26, lines: int = 2, among: Sequence[str] = ()) -> str:
+    """A long name loses its middle. If one `among` these would then look the same, it keeps where they differ."""
     room = width * lines - 4
-    if len(name) > room:
-        name = f"{name[: room // 2]}… {name[-room // 2 + 2 :]}"
-    return "\n".join(textwrap.wrap(name, width))
+
+    def cut(text: str) -> str:
+        return text if len(text) <= room else f"{text[: room // 2]}… {text[-room // 2 + 2 :]}"
+
+    def telling(text: str, others: list[str]) -> str:
+        differs = next((i for i in range(len(text)) if any(text[i] != other[i : i + 1] for other in others)), len(text))
+        start = max(room // 3, differs - room // 6)
+        return f"{text[: room // 3]}…{text[start : start + room // 2]}…"
+
+    shown = cut(name)
+    if len(alike := [other for other in among if cut(other) == shown]) > 1:
+        told = [telling(own, [other for other in alike if other != own] or [own]) for own in alike]
+        place = alike.index(name)
+        shown = told[place] if len(set(told)) == len(told) else f"{told[place]} ({place + 1})"
+    return "\n".join(textwrap.wrap(shown, width))
 
 
 def effect_axis(axes: "Axes", measure: Measure, most: int = 7) -> None:

@@ -49,7 +49,7 @@ def forest(network: Network, fits: Sequence[Fit], names: Sequence[str], figure: 
         )
     for row in rows[::2]:
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", zorder=-1, linewidth=0)
-    axes.set_yticks(rows, map(wrap, names))
+    axes.set_yticks(rows, [wrap(name, among=names) for name in names])
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=effect_label(network))
     _frame(axes, network, [effect for fit in fits for effect in fit.effects.values()], 9)
     legend(figure, axes, 2 if sum(len(fit.label) for fit in fits) > 80 else 3)

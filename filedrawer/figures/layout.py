@@ -21,7 +21,7 @@ def panels(
     for axes in grid[len(titles) :]:
         axes.remove()
     for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(wrap(title, (56 if share_y and columns < 4 else 76) // columns))
+        axes.set_title(wrap(title, (56 if share_y and columns < 4 else 76) // columns, among=titles))
     return grid[: len(titles)]
 
 

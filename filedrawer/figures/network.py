@@ -38,14 +38,14 @@ def diagram(network: Network, figure: Figure) -> None:
         left = x < -1e-9
         side = "right" if left else "left"
         if crowded:
-            label = wrap(name, 22, 2 if count <= 45 else 1)
+            label = wrap(name, 22, 2 if count <= 45 else 1, network.treatments)
             size = min(8, 420 / count)
             turned = {"rotation": angle + 180 if left else angle, "rotation_mode": "anchor", "fontsize": size}
             axes.text(1.09 * x, 1.09 * y, label, ha=side, va="center", **turned)
         elif abs(x) < 0.1:
-            axes.text(1.13 * x, 1.2 * y, wrap(name, 22), ha="center", va="center")
+            axes.text(1.13 * x, 1.2 * y, wrap(name, 22, among=network.treatments), ha="center", va="center")
         else:
-            axes.text(1.13 * x, 1.13 * y, wrap(name, 22), ha=side, va="center")
+            axes.text(1.13 * x, 1.13 * y, wrap(name, 22, among=network.treatments), ha=side, va="center")
     reach = 2.05 if crowded else 2.25
     height = reach * figure.get_figheight() / WIDTH
     axes.set(xlim=(-reach, reach), ylim=(-height, height))

@@ -1,6 +1,7 @@
 """What is needed to repeat an analysis: its inputs, their hashes, the command and the software."""
 
 import hashlib
+import re
 import shlex
 from importlib.metadata import version
 from platform import python_version
@@ -88,15 +89,27 @@ def command(plan: Plan, about: About) -> str:
         option("engine", plan.engine)
     option("seed", str(plan.seed))
     option("out", "repeated")
-    return shlex.join(words)
+    return " ".join(map(quoted, words))
+
+
+def quoted(word: str) -> str:
+    """Double quotes mean the same to every shell, Windows' too, unless they hold something that one would expand."""
+    if re.fullmatch(r"[\w.:+/=-]+", word, re.ASCII):
+        return word
+    return shlex.quote(word) if re.search(r'[$`"\\!]|%.*%', word) else f'"{word}"'
 
 
 def repeating(plan: Plan, about: About, digests: dict[str, str]) -> list[Block]:
     software = ", ".join(f"{name} {number}" for name, number in (about.versions or installed_versions()).items())
     rows = [[f"SHA-256 of {name}", digest] for name, digest in digests.items()]
     rows += [["Seed", str(plan.seed)], ["Software", software]]
+    line = command(plan, about)
+    shell = " Some names need single quotes, so do not use cmd.exe." if " '" in line else ""
     return [
-        Text("Run this in the folder that holds the report and its inputs. The same versions give the same numbers."),
-        Text(command(plan, about), "code"),
+        Text(
+            f"Run this in the folder that holds the report and its inputs.{shell} The same versions give the same "
+            "numbers."
+        ),
+        Text(line, "code"),
         Table("Inputs and software", ["Item", "Value"], rows),
     ]

@@ -30,7 +30,7 @@ def _clean(text: str) -> str:
 def word(title: str, blocks: Sequence[Block], pngs: Mapping[str, bytes]) -> bytes:
     document = docx.Document()
     properties = document.core_properties
-    properties.title = _clean(title)
+    properties.title = _clean(title)[:255]  # Word's limit. The heading has all of it.
     properties.author = ""
     properties.comments = ""
     page = document.sections[0]
