@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
-from accounts.forms import ResetForm, SignInForm
+from accounts.forms import NewPasswordForm, ResetForm, SignInForm
 from accounts.users import EntryTokens, sign_in_as
 from filedrawer_web.pages import form_page, notice, over_limit, posted
 
@@ -20,6 +20,7 @@ sign_in = auth_views.LoginView.as_view(
     extra_context={"title": "Sign in", "button": "Sign in"},
 )
 reset_confirm = auth_views.PasswordResetConfirmView.as_view(
+    form_class=NewPasswordForm,
     template_name="registration/reset.html",
     extra_context={"title": "Choose a new password", "button": "Save the password"},
     success_url="/sign-in/",
@@ -54,7 +55,7 @@ def forgotten(request: HttpRequest) -> HttpResponse:
 def password(request: HttpRequest) -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
-    kind = auth_forms.PasswordChangeForm if user.has_usable_password() else auth_forms.SetPasswordForm
+    kind = auth_forms.PasswordChangeForm if user.has_usable_password() else NewPasswordForm
     form = kind(user, **posted(request))
     if not form.is_valid():
         return form_page(request, form, "Set your password", "Save the password")

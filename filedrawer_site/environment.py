@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -11,12 +13,32 @@ import platformdirs
 from filedrawer.errors import InputError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_ENCODE = "Percent-encode any / ? # @ or bracket in the user or password."
 
 
 def home() -> Path:
     path = Path(os.environ.get("FILEDRAWER_HOME") or platformdirs.user_data_dir("filedrawer")).expanduser().resolve()
-    path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    try:
+        path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError as error:
+        raise InputError(f"Cannot make {path}: {error.strerror}. Set FILEDRAWER_HOME to another folder.") from error
     return path
+
+
+def proxy() -> str:
+    """The web server compares it as text with each connection's address, so a name would never match."""
+    given = os.environ.get("FILEDRAWER_PROXY") or "127.0.0.1"
+    try:
+        return given if given == "*" else str(ip_address(given.strip()))
+    except ValueError:
+        raise InputError("FILEDRAWER_PROXY is the proxy's IP address, such as 127.0.0.1, and not its name.") from None
+
+
+def run_minutes() -> float:
+    with suppress(ValueError):
+        if 0 < (minutes := float(os.environ.get("FILEDRAWER_RUN_MINUTES") or 30)) < 10**6:
+            return minutes
+    raise InputError("FILEDRAWER_RUN_MINUTES is a number above 0.")
 
 
 def site_url() -> str:
@@ -47,7 +69,10 @@ def database(folder: Path) -> dict[str, Any]:
 
         if not url.startswith(("postgres://", "postgresql://")):
             raise InputError("DATABASE_URL starts with postgres://. Leave it unset for SQLite.")
-        return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+        try:
+            return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+        except ValueError:
+            raise InputError(f"DATABASE_URL is postgres://USER:PASSWORD@HOST/NAME. {_ENCODE}") from None
     path = folder / "filedrawer.sqlite3"
     if not path.exists():
         path.touch(mode=0o600)
@@ -65,11 +90,17 @@ def database(folder: Path) -> dict[str, Any]:
 
 
 def mailers() -> dict[str, Any]:
-    parts = urlsplit(os.environ.get("FILEDRAWER_SMTP_URL", ""))
-    if not parts.scheme:
+    """No message repeats any of the address, since any part of a mistyped one may be the password."""
+    if not (url := os.environ.get("FILEDRAWER_SMTP_URL", "").strip()):
         return {}
-    if parts.scheme not in ("smtp", "smtps") or not parts.hostname:
-        raise InputError("FILEDRAWER_SMTP_URL is smtp://USER:PASSWORD@HOST:PORT, or smtps://… for implicit TLS.")
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.port != 0 and parts.hostname and "@" not in parts.path + parts.query + parts.fragment
+    except ValueError:
+        is_sound = False
+    if not is_sound or parts.scheme not in ("smtp", "smtps"):
+        form = "FILEDRAWER_SMTP_URL is smtp://USER:PASSWORD@HOST:PORT, or smtps://… for implicit TLS."
+        raise InputError(f"{form} {_ENCODE}")
     plain_port = 25 if parts.hostname in LOOPBACK else 587
     options = {
         "host": parts.hostname,

@@ -11,7 +11,8 @@ from filedrawer_site import environment
 
 HOME = environment.home()
 SITE_URL = environment.site_url()
-RUN_TIME_LIMIT = timedelta(minutes=float(os.environ.get("FILEDRAWER_RUN_MINUTES", "30")))
+RUN_TIME_LIMIT = timedelta(minutes=environment.run_minutes())
+PROXY = environment.proxy()
 _HOST = str(urlsplit(SITE_URL).hostname)
 _HTTPS = SITE_URL.startswith("https:")
 
@@ -102,6 +103,9 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "accounts.users.attempted_username"
+AXES_CLIENT_IP_CALLABLE = "accounts.users.attempted_address"
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "registration/locked.html"
@@ -128,6 +132,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.server": {"handlers": [], "propagate": True},
+        "filedrawer_site.processes": {"level": "INFO"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -45,6 +45,14 @@ def form_page(request: HttpRequest, form: forms.BaseForm, title: str, button: st
     return render(request, template, {"form": form, "title": title, "button": button, **context})
 
 
+def confirmation(request: HttpRequest, title: str, button: str, intro: str, **carried: str) -> HttpResponse:
+    """Asks before something that cannot be undone. Its button posts these values again, with "confirmed"."""
+    form = forms.Form()
+    for name, value in (carried | {"confirmed": "yes"}).items():
+        form.fields[name] = forms.CharField(widget=forms.HiddenInput, initial=value, required=False)
+    return form_page(request, form, title, button, intro=intro, danger=True)
+
+
 def notice(request: HttpRequest, title: str, *paragraphs: str, status: int = 200) -> HttpResponse:
     return render(request, "notice.html", {"title": title, "paragraphs": paragraphs}, status=status)
 

@@ -138,7 +138,10 @@ class InviteMemberForm(ModelForm[TeamInvitation]):
         fields = ["email", "role"]
 
     def clean_email(self) -> str:
-        return self.cleaned_data["email"].lower()
+        email = self.cleaned_data["email"].lower()
+        if self.instance.review.members.filter(user__username=email).exists():
+            raise ValidationError("They are on the team already. Change their role in the list above.")
+        return email
 
 
 class DeleteForm(Form):

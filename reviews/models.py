@@ -27,6 +27,7 @@ class Review(models.Model):
     ordered = models.BooleanField(default=False)
     typical = models.FloatField(null=True, blank=True, help_text="Survival or risk as a fraction, or the outcome's SD.")
     first_run_at = models.DateTimeField(null=True, blank=True)
+    last_run_number = models.PositiveIntegerField(default=0, help_text="So that a deleted run's is not used again.")
 
     @property
     def effect_measure(self) -> Measure:
@@ -51,6 +52,9 @@ class Review(models.Model):
     def _dependants(self) -> list["models.QuerySet[RestsOnReview]"]:
         kinds = (relation.related_model for relation in self._meta.related_objects)
         return [kind.settled(self) for kind in kinds if isinstance(kind, type) and issubclass(kind, RestsOnReview)]
+
+    def outcome_changed(self) -> list[str]:
+        return [note for rows in self._dependants() if (note := rows.model.outcome_changed(self))]
 
     def in_use(self) -> bool:
         """Whether a survey, priors or saved studies now rest on its measure and reference."""
@@ -79,6 +83,11 @@ class RestsOnReview(models.Model):
     def treatments_used(self) -> Iterable[str]:
         raise NotImplementedError
 
+    @classmethod
+    def outcome_changed(cls, review: Review) -> str:
+        """Follows a change in the review's outcome or units, and returns anything that the team should know of it."""
+        return ""
+
 
 class Role(models.IntegerChoices):
     VIEWER = 1
@@ -101,3 +110,15 @@ class TeamInvitation(models.Model):
     role = models.IntegerField(choices=Role)
     token = models.CharField(max_length=40, unique=True, default=new_token)
     created_at = models.DateTimeField(default=timezone.now)
+    invited_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, help_text="Only they are shown its link."
+    )
+    mail_error = models.CharField(max_length=300, blank=True)
+
+
+class Submission(models.Model):
+    """A form that was lately sent, by the hash of what it held. `once` explains it."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    led_to = models.CharField(max_length=200, blank=True)
+    at = models.DateTimeField(default=timezone.now)

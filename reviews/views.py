@@ -7,10 +7,12 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from filedrawer_web.erasing import overwrite_deleted
 from filedrawer_web.pages import form_page, posted
 from reviews.access import team
 from reviews.forms import DeleteForm, ReviewForm
 from reviews.models import Member, Review, Role
+from reviews.once import once
 
 
 @login_required
@@ -20,6 +22,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
+@once
 def create(request: HttpRequest) -> HttpResponse:
     form = ReviewForm(Review(), **posted(request))
     if not form.is_valid():
@@ -37,8 +40,12 @@ def edit(request: HttpRequest, review: Review) -> HttpResponse:
         return form_page(
             request, form, "Review settings", "Save", intro="Results that have already been run do not change."
         )
-    form.save()
+    with transaction.atomic():
+        saved = form.save()
+        notes = saved.outcome_changed() if (saved.outcome, saved.units) != (review.outcome, review.units) else []
     messages.success(request, "The settings are saved.")
+    for note in notes:
+        messages.error(request, note)
     return redirect("review", review.pk)
 
 
@@ -48,6 +55,7 @@ def delete(request: HttpRequest, review: Review) -> HttpResponse:
     if form.is_valid():
         if form.cleaned_data["title"] == review.title:
             review.delete()
+            overwrite_deleted()
             messages.success(request, "The review is deleted.")
             return redirect("reviews")
         form.add_error("title", "That is not this review's title.")

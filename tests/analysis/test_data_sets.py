@@ -1,7 +1,6 @@
 """Uploading studies on the site: the mapping page, what it remembers, and what can be undone."""
 
 import json
-from html.parser import HTMLParser
 
 import msgspec
 import pytest
@@ -15,28 +14,10 @@ from filedrawer.studies.known import KnownStudy
 from filedrawer.studies.reading import Reading
 from tests import making
 from tests.filedrawer.studies.test_reviewers_sheets import SHEETS
-from tests.reading import page_text
+from tests.reading import Controls, page_text
 
 COUNTS = "Paper,Given,Fell,Out of|Ash,Placebo,20,98|Ash,A,12,100|Elm,Placebo,9,61|Elm,B,7,60"
 ROLES = {"column_1": "treatment", "column_2": "events", "column_3": "n"}
-
-
-class _Controls(HTMLParser):
-    """What a browser would send for a page's forms, left as they are."""
-
-    def __init__(self, page):
-        super().__init__()
-        self.values = {}
-        self.feed(page)
-
-    def handle_starttag(self, tag, attributes):
-        own = dict(attributes)
-        if tag == "select":
-            self.select = own["name"]
-        elif tag == "option" and "selected" in own:
-            self.values[self.select] = [own["value"]]
-        elif tag == "input" and (own["type"] not in ("checkbox", "radio") or "checked" in own):
-            self.values.setdefault(own["name"], []).append(own.get("value", "on" if "checked" in own else ""))
 
 
 class Upload:
@@ -55,7 +36,7 @@ class Upload:
 
     @property
     def values(self):
-        return _Controls(self.page).values
+        return Controls(self.page).values
 
     def send(self, **changes):
         response = self.client.post(self.address, self.values | changes)
@@ -173,7 +154,7 @@ def test_a_study_with_no_result_is_offered_as_known_missing(owner, review):
 
 def settings(client, review, **changes):
     address = f"/reviews/{review.pk}/settings/"
-    values = _Controls(client.get(address).text).values | {"treatments": "\n".join(review.treatments)}
+    values = Controls(client.get(address).text).values | {"treatments": "\n".join(review.treatments)}
     response = client.post(address, values | changes)
     review.refresh_from_db()
     return page_text(response.text)

@@ -1,9 +1,12 @@
 import pytest
 from django.test import Client
+from django_tasks_db.models import DBTaskResult
 
 from accounts.users import account
+from benchmarks.site import free_port
 from reviews.models import Review, Role
-from tests.making import PASSWORD
+from tests.making import BACKEND, PASSWORD
+from tests.reading import press
 
 
 def test_an_invitation_makes_an_account_once(owner, review):
@@ -24,7 +27,7 @@ def test_an_invitation_cannot_take_over_an_existing_account(review, user, outsid
 
 
 def test_the_last_owner_stays(owner, review):
-    for change in ({"remove": ""}, {"role": Role.VIEWER}):
+    for change in ({"remove": "", "confirmed": "yes"}, {"role": Role.VIEWER}):
         owner.post(f"/reviews/{review.pk}/team/{review.members.get().pk}/", change)
     assert review.members.get().role == Role.OWNER
 
@@ -65,8 +68,43 @@ def test_what_a_survey_rests_on_is_locked(owner, review, survey):
     assert (review.measure, review.reference, review.treatments) == ("HR", "Placebo", ["Placebo", "B", "A", "C"])
 
 
-def test_invitations_end_with_an_owner(owner, review):
-    leaver = review.members.create(user=account("leaver@example.org"), role=Role.OWNER)
-    review.team_invitations.create(email="back.door@example.org", role=Role.OWNER)
-    owner.post(f"/reviews/{review.pk}/team/{leaver.pk}/", {"remove": ""})
-    assert not review.team_invitations.exists()
+def member(review, name, role):
+    client = Client()
+    client.force_login(account(f"{name}@example.org"), BACKEND)
+    return client, review.members.create(user=account(f"{name}@example.org"), role=role)
+
+
+@pytest.mark.parametrize("change", [{"remove": "", "confirmed": "yes"}, {"role": Role.VIEWER}])
+def test_an_owners_own_invitations_end_with_them_and_no_others(owner, review, change):
+    team = f"/reviews/{review.pk}/team/"
+    leaver, leaving = member(review, "leaver", Role.OWNER)
+    leaver.post(team, {"email": "back.door@example.org", "role": Role.OWNER})
+    owner.post(team, {"email": "colleague@example.org", "role": Role.OWNER})
+    assert review.team_invitations.get(email="colleague@example.org").token not in leaver.get(team).text
+    owner.post(f"{team}{leaving.pk}/", change)
+    assert review.team_invitations.get().email == "colleague@example.org"
+
+
+def test_a_member_is_not_invited_again(owner, review):
+    member(review, "viewer", Role.VIEWER)
+    page = owner.post(f"/reviews/{review.pk}/team/", {"email": "Viewer@example.org", "role": Role.OWNER})
+    assert "on the team already" in page.text and not review.team_invitations.exists()
+
+
+def test_removal_is_confirmed_and_ends_any_link_of_theirs(owner, review):
+    viewer, own = member(review, "viewer", Role.VIEWER)
+    token = review.team_invitations.create(email="viewer@example.org", role=Role.OWNER).token
+    asked = owner.post(f"/reviews/{review.pk}/team/{own.pk}/", {"remove": ""})
+    assert review.members.count() == 2
+    press(asked, "Remove them")
+    assert viewer.post(f"/join/{token}/").status_code == 404 and review.members.count() == 1
+
+
+def test_a_team_mail_that_is_not_sent_is_shown_with_its_link(owner, review, settings):
+    options = {"host": "127.0.0.1", "port": free_port()}
+    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": options}}
+    owner.post(team := f"/reviews/{review.pk}/team/", {"email": "new@example.org", "role": Role.VIEWER})
+    (task,) = DBTaskResult.objects.all()
+    task.task.call(*task.args_kwargs["args"])
+    page = owner.get(team).text
+    assert "The email was not sent" in page and review.team_invitations.get().token in page
