@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.dispatch import Signal
 from django.http import Http404
 from django.urls import reverse
 
@@ -13,6 +14,10 @@ from elicitation.models import Expert, Invitation, Response, Survey, key_of, new
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.panel.pages import Answers, Page
+from filedrawer_web.erasing import overwrite_deleted
+
+withdrawn = Signal()
+"""Sent with the `survey` once an expert is erased, in the same transaction, for apps that keep anything of theirs."""
 
 
 class Closed(Exception):
@@ -33,10 +38,13 @@ def add_expert(survey: Survey, key: str, label: str = "") -> Expert:
 def erase(survey: Survey, **which: str) -> bool:
     """Removes an expert, and with them every copy of their answers."""
     with transaction.atomic():
-        lock(survey)
+        now = lock(survey)
         experts = list(survey.experts.select_for_update().filter(**which))
         for expert in experts:
             expert.delete()
+        if experts:
+            withdrawn.send(Expert, survey=now)
+            overwrite_deleted()
     return bool(experts)
 
 
@@ -76,10 +84,11 @@ class Sitting:
         return sitting
 
     def _load(self) -> None:
-        """A new round starts from a copy of the expert's last answers."""
-        responses = list(self.expert.responses.order_by("-round")[:2]) if self.expert else []
+        """A new round starts from a copy of the answers that the panel had: the last that were sent, if any were."""
+        responses = list(self.expert.responses.order_by("-round")) if self.expert else []
         current = responses.pop(0) if responses and responses[0].round == self.survey.round else None
-        self.earlier = responses[0].answers if responses else {}
+        standing = [own.sent or own.answers for own in responses if own.finished]
+        self.earlier = next(iter(standing), responses[0].answers if responses else {})
         self.response = current or Response(expert=self.expert, round=self.survey.round, answers=dict(self.earlier))
 
     def url(self, page: str = "") -> str:
@@ -99,6 +108,20 @@ class Sitting:
 
     def _gaps(self) -> list[Page]:
         return [page for page in self.route if not page.is_done(self.response.answers)]
+
+    def half_changed(self) -> set[str]:
+        """The pages of any answer that is partly revised, such as a new total whose grid is not filled."""
+        pages = self.survey.questionnaire.pages
+        keys = set()
+        for page in self._gaps():
+            keys |= {page.key, pages[pages.index(page) - 1].key} if page.follows_on else {page.key}
+        return keys
+
+    def _whole_answers(self) -> Answers:
+        """Every change counts at once, except that a half-changed answer stays as it was sent."""
+        held = self.half_changed()
+        earlier = {key: value for key, value in (self.response.sent or {}).items() if key in held}
+        return {key: value for key, value in self.response.answers.items() if key not in held} | earlier
 
     def unfinished(self) -> list[Page]:
         gaps = self._gaps()
@@ -134,8 +157,8 @@ class Sitting:
                 raise Closed
             self._load()
             yield self.response
-            if self.response.finished and not self._gaps():
-                self.response.sent = self.response.answers
+            if self.response.finished:
+                self.response.sent = self._whole_answers()
             self.response.save()
             if invitation := self.invitation:
                 finished = round if self.response.finished else invitation.finished_round

@@ -1,6 +1,6 @@
 """Answers that come in by spreadsheet, and their de-identified download."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from django.db import transaction
 
@@ -39,7 +39,17 @@ def earlier_answers(survey: Survey) -> Callable[[str], Answers]:
     return lambda label: latest.get(hashed(label), {})
 
 
-def import_answers(survey: Survey, found: dict[str, Answers]) -> None:
+def refuse_repeats(survey: Survey, labels: Iterable[str]) -> None:
+    this_round = Response.objects.filter(expert__survey__review=survey.review, round=survey.round)
+    answered = set(this_round.values_list("expert__label", flat=True))
+    if again := [label for label in labels if hashed(label) in answered]:
+        raise InputError(
+            f"Answers from {listed(again, most=10)} were already imported in this round. If these correct them, choose "
+            "to update them. Otherwise remove their rows. Keep each person's label, or they would count twice."
+        )
+
+
+def import_answers(survey: Survey, found: dict[str, Answers], *, replace: bool = False) -> None:
     """Into the current round. Labels are kept only as hashes, which tie one person's rounds together."""
     with transaction.atomic():
         now = lock(survey)
@@ -50,13 +60,9 @@ def import_answers(survey: Survey, found: dict[str, Answers]) -> None:
         ):
             raise InputError("The survey has just changed. Check the file again.")
         known = {expert.label: expert for expert in survey.experts.exclude(label="")}
-        this_round = Response.objects.filter(expert__survey=survey, round=survey.round)
-        answered = set(this_round.values_list("expert__label", flat=True))
-        if again := [label for label in found if hashed(label) in answered]:
-            raise InputError(
-                f"Answers from {listed(again, most=10)} were already imported in this round. Remove their "
-                "rows, or use new labels."
-            )
+        if not replace:
+            refuse_repeats(survey, found)
         for label, answers in found.items():
             expert = known.get(hashed(label)) or add_expert(survey, key_of(new_token()), hashed(label))
-            expert.responses.create(round=survey.round, answers=answers, sent=answers, finished=True)
+            given = {"answers": answers, "sent": answers, "finished": True}
+            expert.responses.update_or_create(round=survey.round, defaults=given)

@@ -1,58 +1,73 @@
 """Personal links, and mailing them."""
 
-import re
 from datetime import timedelta
 
-from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
-from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from elicitation.answering import lock
-from elicitation.models import Invitation, Survey
+from accounts.mail import why_not_sent
+from elicitation.answering import erase, lock
+from elicitation.models import Invitation, Survey, key_of
 from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.names import tidy
 from filedrawer_web.pages import absolute
+from reviews.models import new_token
 
 Mail = Invitation.Mail
-_AFTER_ADDRESS = re.compile(r"@[^\s<>,;]*>?[\s,;]*")
 _STUCK = timedelta(minutes=5)
 
 
-def read_people(text: str) -> dict[str, str]:
-    """Names by address, from lines such as "a@b.org", "Name <a@b.org>" or two pasted cells."""
-    people = dict[str, str]()
-    problems = []
-    for number, line in enumerate(text.splitlines(), 1):
-        for entry in filter(
-            str.strip, _AFTER_ADDRESS.sub("\\g<0>\n", line).splitlines() if line.count("@") > 1 else [line]
-        ):
-            email = next((word for word in re.split(r'[\s<>,;"]', entry) if "@" in word), entry.strip())
-            name = entry.replace(email, "")
-            try:
-                validate_email(email if len(email) <= 254 else "")
-            except ValidationError:
-                problems.append(f"Line {number}: '{email[:60]}' is not an email address.")
-            people[email.lower()] = people.get(email.lower()) or tidy(name).strip('<>,;" ')[: limits.NAME_LENGTH]
-    if problems:
-        raise InputError(*problems[:50])
-    return people
-
-
 def invite(survey: Survey, people: dict[str, str]) -> int:
-    """Anyone already invited keeps their link."""
+    """Anyone already invited keeps their link, and anyone who withdrew gets a new one. Counts the new links."""
     with transaction.atomic():
         lock(survey)
         known = set(survey.invitations.values_list("email", flat=True))
         limits.refuse_over(len(known | set(people)), limits.EXPERTS, "invitations")
+        returning = [own for own in survey.invitations.filter(withdrawn=True) if own.email in people]
+        for invitation in returning:
+            replace_link(invitation)
         new = [
             Invitation(survey=survey, email=email, name=name) for email, name in people.items() if email not in known
         ]
-        return len(Invitation.objects.bulk_create(new))
+        return len(Invitation.objects.bulk_create(new)) + len(returning)
+
+
+def replace_link(invitation: Invitation, *, keep_answers: bool = True) -> None:
+    """The old link stops working, and the new one is yet to be sent. It opens any answers that are kept."""
+    with transaction.atomic():
+        lock(invitation.survey)
+        old = Invitation.objects.select_for_update().values_list("token", flat=True).get(pk=invitation.pk)
+        token = new_token()
+        fresh: dict[str, object] = {
+            "revoked": False,
+            "withdrawn": False,
+            "mail": "",
+            "mail_error": "",
+            "mailed_round": 0,
+        }
+        if not keep_answers:
+            erase(invitation.survey, key=key_of(old))
+        if not invitation.survey.experts.filter(key=key_of(old)).update(key=key_of(token)):
+            fresh |= {"started_round": 0, "finished_round": 0}
+        Invitation.objects.filter(pk=invitation.pk).update(token=token, **fresh)
+
+
+def has_unlinked_answers(invitation: Invitation) -> bool:
+    """As after an import from an archive. A link would then let them answer a second time."""
+    answered = invitation.started_round and not invitation.withdrawn
+    return bool(answered) and not invitation.survey.experts.filter(key=key_of(invitation.token)).exists()
+
+
+def remove(invitation: Invitation) -> None:
+    with transaction.atomic():
+        lock(invitation.survey)
+        if invitation.survey.experts.filter(key=key_of(invitation.token)).exists():
+            raise InputError("They have started, so they stay on the list. You can revoke their link.")
+        invitation.delete()
 
 
 def audiences(survey: Survey) -> dict[str, QuerySet[Invitation]]:
@@ -85,7 +100,7 @@ def deliver(invitation_id: int) -> None:
     try:
         send_mail(subject, render_to_string("elicitation/invitation.txt", context), None, [invitation.email])
     except Exception as error:  # Whatever went wrong, the team must see it and be able to retry.
-        own.update(mail=Mail.FAILED, mail_error=tidy(f"{type(error).__name__}: {error}")[:300])
+        own.update(mail=Mail.FAILED, mail_error=why_not_sent(error))
     else:
         own.update(mail=Mail.SENT, mail_error="", mailed_round=survey.round)
 

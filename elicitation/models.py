@@ -57,6 +57,20 @@ class Survey(RestsOnReview):
     def treatments_used(self) -> Iterable[str]:
         return [*self.asked_about, *(name for own in self.comparisons for name in own["treatments"] or ())]
 
+    @classmethod
+    def outcome_changed(cls, review: Review) -> str:
+        """A question cannot change under those who have answered it."""
+        survey = cls.settled(review).select_for_update().first()
+        if not survey or (survey.outcome, survey.units) == (review.outcome, review.units):
+            return ""
+        if survey.locked:
+            return (
+                f"Experts have already answered about {survey.outcome}, so the survey goes on asking about that. If "
+                f"{review.outcome} is another outcome, their answers do not apply to it: start a new review."
+            )
+        cls.settled(review).update(outcome=review.outcome, units=review.units)
+        return f"The survey now asks about {review.outcome}. Check its introduction, its evidence and its results."
+
     @property
     def minutes(self) -> int:
         """Reading at 200 words a minute, and then the pages."""
@@ -154,7 +168,9 @@ class Response(models.Model):
     answers = models.JSONField(default=dict, blank=True, help_text="Valid values, by page.")
     drafts = models.JSONField(default=dict, blank=True, help_text="What was last typed, valid or not, by page.")
     finished = models.BooleanField(default=False)
-    sent = models.JSONField(null=True, blank=True, help_text="Once finished, the answers when they last had no gap.")
+    sent = models.JSONField(
+        null=True, blank=True, help_text="Once finished, the answers that count. None is half changed."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint("expert", "round", name="one_response_a_round")]

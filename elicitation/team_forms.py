@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from elicitation.models import Survey
+from elicitation.models import Invitation, Survey
 from filedrawer import limits
 from filedrawer.panel.answer_sheets import COLUMNS
 from filedrawer.sheets import Sheet
@@ -136,10 +136,26 @@ class PeopleForm(Form):
     people = TextField(
         label="Add people",
         help_text=(
-            "One a line: an email address, with a name if you like. You can paste two columns from a spreadsheet."
+            "Paste addresses from an email or a spreadsheet, or type one a line, with a name if you like. You will "
+            "see how they were read first."
         ),
         max_length=200 * limits.EXPERTS,
     )
+
+
+class InvitationForm(ModelForm[Invitation]):
+    name = NameField(label="Name", required=False)
+    email = forms.EmailField(label="Email address", max_length=254)
+
+    class Meta:
+        model = Invitation
+        fields = ["name", "email"]
+
+    def clean_email(self) -> str:
+        email = self.cleaned_data["email"].lower()
+        if self.instance.survey.invitations.filter(email=email).exclude(pk=self.instance.pk).exists():
+            raise ValidationError("Someone on the list has this address already.")
+        return email
 
 
 class LabelForm(Form):
@@ -156,6 +172,12 @@ class ColumnsForm(Form):
         choices = [("", "None"), *((str(i), name or f"Column {i + 1}") for i, name in enumerate(sheet.header))]
         for role, label in COLUMNS.items():
             self.fields[role] = forms.ChoiceField(label=label, choices=choices, required=False)
+        self.fields["rescale"] = forms.BooleanField(
+            label="Rescale counts that do not add up to the expert's total", required=False
+        )
+        self.fields["replace"] = forms.BooleanField(
+            label="Update the answers of anyone who was already imported in this round", required=False
+        )
 
     def columns(self) -> dict[str, int]:
         return {role: int(self.cleaned_data[role]) for role in COLUMNS if self.cleaned_data.get(role)}

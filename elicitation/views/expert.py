@@ -13,13 +13,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from elicitation.answering import Closed, Preview, Sitting
-from elicitation.models import Survey, key_of
+from elicitation.models import Expert, Survey, key_of
 from elicitation.page_forms import ConsentForm, OpenConsentForm
 from elicitation.surveys import survey_of
 from elicitation.views.question import question_page, show
 from filedrawer_web.pages import errors_on, notice, over_limit, posted
 from reviews.access import team
-from reviews.models import Review, new_token
+from reviews.models import Review, Role, new_token
 
 STARTS_AN_HOUR = 300
 """From one address: enough for a hospital behind one, and it limits only starting, never answering."""
@@ -72,10 +72,16 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
 
 @_by_link
 def by_own_link(request: HttpRequest, token: str, page: str = "") -> HttpResponse:
-    return _visit(request, Sitting.find(token), page)
+    try:
+        return _visit(request, Sitting.find(token), page)
+    except Http404:
+        # The second click of a double click arrives when nothing is left.
+        if page == "withdraw" and request.method == "POST" and not Expert.objects.filter(key=key_of(token)).exists():
+            return notice(request, "You have withdrawn", "No answers are held under this link, which no longer works.")
+        raise
 
 
-@team()
+@team(post=Role.VIEWER)
 def preview(request: HttpRequest, review: Review, page: str = "") -> HttpResponse:
     return _visit(request, Preview(survey_of(review), "", session=request.session), page)
 
@@ -129,8 +135,17 @@ def _check(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     if request.method == "POST" and sitting.finish():
         return redirect(sitting.url("done"))
     unfinished = sitting.unfinished()
+    answers = sitting.response.answers
+    sent = sitting.response.sent
+    waiting = sitting.half_changed() | {page.key for page in unfinished}
     rows = [
-        (page, page.summary(sitting.response.answers), sitting.url(page.key), page in unfinished)
+        {
+            "page": page,
+            "lines": page.summary(answers),
+            "url": sitting.url(page.key),
+            "todo": page in unfinished,
+            "standing": page.summary(sent) if sent and page.key in waiting and page.applies(sent) else [],
+        }
         for page in sitting.route
         if page.is_kept
     ]

@@ -3,33 +3,33 @@
 import base64
 import binascii
 
-from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Case, When
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from elicitation import imported, invitations, surveys
+from elicitation import imported, surveys
 from elicitation.answering import erase, lock
-from elicitation.models import Invitation, Survey
-from elicitation.tasks import queue_mail
-from elicitation.team_forms import ColumnsForm, LabelForm, PeopleForm, SurveyForm
+from elicitation.models import Survey
+from elicitation.team_forms import ColumnsForm, LabelForm, SurveyForm
 from filedrawer.errors import InputError
 from filedrawer.names import counted
 from filedrawer.panel import answer_sheets
-from filedrawer.sheets import write_csv
 from filedrawer_web.fields import SheetForm
-from filedrawer_web.pages import absolute, download, errors_on, form_page, posted
+from filedrawer_web.pages import absolute, confirmation, download, errors_on, form_page, posted
 from reviews.access import team
 from reviews.models import Review, Role, new_token
+from reviews.once import once
 
 
 @team()
 def overview(request: HttpRequest, review: Review) -> HttpResponse:
     survey = surveys.survey_of(review)
+    if request.POST.get("action") == "revoke-link" and "confirmed" not in request.POST:
+        intro = (
+            "Nobody new can start from it, and it cannot be brought back. Those who have started keep their own links."
+        )
+        return confirmation(request, "Revoke the open link", "Revoke it", intro, action="revoke-link")
     if request.method == "POST":
         try:
             _act(survey, request.POST.get("action", ""))
@@ -74,67 +74,6 @@ def edit(request: HttpRequest, review: Review) -> HttpResponse:
     return form_page(request, form, "Edit the survey", "Save", template="elicitation/edit.html")
 
 
-@team(Role.EDITOR)
-def people(request: HttpRequest, review: Review) -> HttpResponse:
-    survey = surveys.survey_of(review)
-    form = PeopleForm(**posted(request))
-    if form.is_valid():
-        with errors_on(form, "people"):
-            found = invitations.read_people(form.cleaned_data["people"])
-            if not survey.pk:
-                survey.save()
-            messages.success(request, f"Added {counted(invitations.invite(survey, found), 'person', 'people')}.")
-            return redirect("invitations", review.pk)
-    failed_first = Case(When(mail=Invitation.Mail.FAILED, then=0), default=1)
-    everyone = Invitation.objects.filter(survey__review=review).order_by(failed_first, "email")
-    page = Paginator(everyone, 100).get_page(request.GET.get("page"))
-    return form_page(
-        request,
-        form,
-        "Personal invitations",
-        "Add them",
-        template="elicitation/invitations.html",
-        survey=survey,
-        page=page,
-        rows=[(invitation, invitation.progress(survey.round)) for invitation in page],
-        can_mail=bool(settings.MAILERS),
-        due={name: audience.count() for name, audience in invitations.audiences(survey).items()} if survey.pk else {},
-    )
-
-
-@team(Role.EDITOR)
-@require_POST
-def mail(request: HttpRequest, review: Review) -> HttpResponse:
-    survey = get_object_or_404(Survey, review=review)
-    audience = invitations.audiences(survey).get(request.POST.get("audience", ""))
-    if audience is None or not settings.MAILERS or survey.state != Survey.State.OPEN:
-        messages.error(request, "Mail is sent only while the survey is open, and needs a mail server.")
-    else:
-        messages.success(
-            request, f"Sending {counted(queue_mail(audience), 'email')}. Reload this page to see how it went."
-        )
-    return redirect("invitations", review.pk)
-
-
-@team(Role.EDITOR)
-@require_POST
-def revoke(request: HttpRequest, review: Review, invitation_id: int) -> HttpResponse:
-    invitation = get_object_or_404(Invitation, survey__review=review, pk=invitation_id)
-    invitation.revoked = "restore" not in request.POST
-    invitation.save(update_fields=["revoked"])
-    return redirect("invitations", review.pk)
-
-
-@team(Role.EDITOR)
-def links(request: HttpRequest, review: Review) -> HttpResponse:
-    """A link opens its owner's answers, so the team is given links only if it has to send them itself."""
-    if settings.MAILERS:
-        raise Http404
-    live = Invitation.objects.filter(survey__review=review, revoked=False, withdrawn=False).order_by("email")
-    rows = [[invitation.name, invitation.email, absolute("expert", invitation.token)] for invitation in live]
-    return download(write_csv([["name", "email", "link"], *rows]), "personal-links.csv")
-
-
 @team()
 def answers_template(request: HttpRequest, review: Review) -> HttpResponse:
     return download(answer_sheets.template(surveys.survey_of(review).questionnaire), "answers-template.csv")
@@ -146,6 +85,7 @@ def answers(request: HttpRequest, review: Review) -> HttpResponse:
 
 
 @team(Role.EDITOR)
+@once
 def import_answers(request: HttpRequest, review: Review) -> HttpResponse:
     survey = surveys.survey_of(review)
     carried = request.POST.get("cells")
@@ -183,14 +123,18 @@ def _preview_answers(request: HttpRequest, survey: Survey, data: bytes, *, carri
     if form.is_valid():
         with errors_on(form):
             earlier = imported.earlier_answers(survey)
-            found = answer_sheets.read_answers(sheet, form.columns(), questionnaire, earlier)
+            choices = form.cleaned_data
+            read = answer_sheets.read_answers(sheet, form.columns(), questionnaire, earlier, rescale=choices["rescale"])
+            if not choices["replace"]:
+                imported.refuse_repeats(survey, read)
+            found = read
             if "import" in request.POST:
                 if not survey.pk:
                     survey.save()
-                imported.import_answers(survey, found)
+                imported.import_answers(survey, found, replace=choices["replace"])
                 messages.success(request, f"Imported the answers of {counted(len(found), 'expert')}.")
                 return redirect("survey", survey.review_id)
-    sample = [(label, questionnaire.summaries(own)) for label, own in list(found.items())[:2]]
+    sample = [(label, questionnaire.summaries(own)) for label, own in found.items()]
     context = {
         "template": "elicitation/import_preview.html",
         "experts": len(found),

@@ -22,6 +22,7 @@ COLUMNS = {
     "answer": "The answer",
 }
 _MOST_PROBLEMS = 100
+_NONE = ("none", "nil", "zero")
 
 
 def comparison_name(question: Question) -> str:
@@ -72,10 +73,13 @@ def read_answers(
     columns: Mapping[str, int],
     questionnaire: Questionnaire,
     earlier: Callable[[str], Answers] = lambda label: {},
+    *,
+    rescale: bool = False,
 ) -> dict[str, Answers]:
     """Each expert's answers, by their label. Raises InputError with every problem.
 
-    What `earlier` gives for a label stands unless the sheet changes it.
+    What `earlier` gives for a label stands unless the sheet changes it. `rescale` accepts counts that do not add up to
+    their total, as an expert can on the page.
     """
     if absent := [role for role in COLUMNS if role not in columns and role not in ("size", "effect")]:
         raise InputError(f"Say which column holds the {listed(absent)}.")
@@ -90,6 +94,8 @@ def read_answers(
     seen: dict[tuple[str, str, int, int], int] = {}
     problems = []
     for number, row in rows:
+        if fold(row["answer"]) in _NONE:
+            row["answer"] = "0"
         if is_blank(row["answer"]):
             continue
         try:
@@ -105,16 +111,20 @@ def read_answers(
         if label not in found:
             found[label] = deepcopy(earlier(label))
         page.read_row(found[label], size, effect, answer)
-    problems = problems or list(_incomplete(found, questionnaire))
+    problems = problems or list(_incomplete(found, questionnaire, earlier, rescale=rescale))
     if problems or not found:
         raise InputError(*problems[:_MOST_PROBLEMS] or ["The file has no answers."])
     return found
 
 
-def _incomplete(found: dict[str, Answers], questionnaire: Questionnaire) -> Iterator[str]:
+def _incomplete(
+    found: dict[str, Answers], questionnaire: Questionnaire, earlier: Callable[[str], Answers], *, rescale: bool
+) -> Iterator[str]:
     for (label, answers), page in product(found.items(), questionnaire.comparison_pages):
         try:
             page.after_reading(answers)
+            if not rescale and page.summary(answers) != page.summary(earlier(label)):
+                page.check_adds_up(answers)
         except InputError as error:
             yield f"Expert {label}, {page.title}: {error}."
 

@@ -1,5 +1,6 @@
 """The kinds of page in a survey. Each has its question, its stored answer, and its rows in a spreadsheet."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypedDict
@@ -153,6 +154,9 @@ class ComparisonPage(Page):
     def after_reading(self, answers: Answers) -> None:
         """Once all of an expert's rows are in. Raises InputError if they make no whole answer."""
 
+    def check_adds_up(self, answers: Answers) -> None:
+        """Raises InputError if the answer would have to be rescaled."""
+
 
 class ChancePage(ComparisonPage):
     class Answer(TypedDict):
@@ -286,6 +290,14 @@ class GridPage(ComparisonPage):
             grid["counts"] = None
         elif not grid["total"]:
             raise InputError("there are counts, so give a total above 0")
+
+    def check_adds_up(self, answers: Answers) -> None:
+        counts = answers.get(self.key, {}).get("counts")
+        total = self.stated_total(answers)
+        if counts and total and not math.isclose(placed := sum(map(sum, counts)), total, rel_tol=1e-3):
+            raise InputError(
+                f"the counts add up to {placed:g}, but the total is {total:g}. Correct one, or choose to rescale them"
+            )
 
 
 OPENING: tuple[type[Page], ...] = (AboutPage, PracticePage)

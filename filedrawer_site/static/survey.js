@@ -7,6 +7,7 @@ if (form) {
   let queue = Promise.resolve();
   let unsaved = false;
   let leaving = false;
+  let edited = false;
 
   const say = (text, failed) => {
     if (status.textContent !== text) status.textContent = text;
@@ -55,7 +56,7 @@ if (form) {
     if (row && target.type === "text") row.querySelector("[type=checkbox]").checked = false;
     if (grid) count();
     if (!status.classList.contains("failed")) say("", false);
-    unsaved = true;
+    unsaved = edited = true;
     clearTimeout(timer);
     timer = setTimeout(save, 700);
   });
@@ -66,12 +67,29 @@ if (form) {
     event.preventDefault();
     if (await save()) {
       leaving = true;
+      edited = false;
       form.requestSubmit(event.submitter);
       leaving = false;
     }
   });
 
   document.addEventListener("visibilitychange", () => unsaved && save());
+  // A reload can be shown before the last save arrives. It is still this tab, and takes up what was typed.
+  const held = () => [...form.querySelectorAll("input:not([type=hidden]), textarea"), form.elements.tab];
+  addEventListener("beforeunload", () => {
+    const fields = held().map(({ value, checked }) => ({ value, checked }));
+    const { version, round } = Object.fromEntries(new FormData(form));
+    if (edited) history.replaceState({ fields, version, round }, "");
+  });
+  const before = history.state;
+  if (before) history.replaceState(null, "");
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (isReload && before?.round === form.elements.round.value && before.fields.length === held().length) {
+    held().forEach((field, i) => Object.assign(field, before.fields[i]));
+    form.elements.version.value = before.version;
+    edited = true;
+    save();
+  }
   addEventListener("online", () => unsaved && save());
   addEventListener("beforeunload", (event) => unsaved && status.classList.contains("failed") && event.preventDefault());
   if (grid) count();

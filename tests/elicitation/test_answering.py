@@ -130,7 +130,7 @@ def test_a_closed_survey_takes_nothing_but_a_withdrawal(survey, link, client):
 
 def test_a_revoked_link_stops_working_and_keeps_its_answers(review, survey, link, client, owner):
     owner.post(f"/reviews/{review.pk}/survey/invitations/{Invitation.objects.get().pk}/")
-    owner.post(f"/reviews/{review.pk}/survey/", {"action": "revoke-link"})
+    owner.post(f"/reviews/{review.pk}/survey/", {"action": "revoke-link", "confirmed": "yes"})
     assert client.get(link).status_code == client.get(f"/open/{survey.open_token}/").status_code == 404
     assert Response.objects.count() == 1
 
@@ -208,3 +208,19 @@ def test_dont_know_does_not_wipe_a_filled_grid(link, client):
     )
     client.post(link + "g1/", {"unknown": "", "tab": "t"})
     assert answers()["g1"] == {"counts": None, "total": 2} and "Your answer so far" in client.get(link + "g1/").text
+
+
+def test_the_expert_the_team_and_the_next_round_agree_on_a_half_changed_answer(survey, client):
+    address = making.answered_link(survey)
+    client.post(address + "b1/", {"total": "30"})
+    client.post(address + "a2/", CHANCES)
+    (member,) = Desk.of(survey, 1).members
+    assert member.answers == making.answers() | {"a2": {"chances": list(CHANCES.values())}}
+    assert "Until you finish this change, the team has: 6 missing studies" in client.get(address + "check/").text
+    open_next_round(survey, after=1, feedback={})
+    page = client.get(address + "b1/").text
+    assert "6 missing studies" in page and "30 missing" not in page and 'value="6"' in page
+
+
+def test_erasing_twice_ends_on_the_same_page(link, client):
+    assert ["You have withdrawn" in client.post(link + "withdraw/").text for _ in range(2)] == [True, True]

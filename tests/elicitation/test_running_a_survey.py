@@ -12,7 +12,7 @@ from filedrawer.errors import InputError
 from filedrawer.panel import answer_sheets
 from priors.desk import Desk
 from tests import making
-from tests.reading import submit
+from tests.reading import press, submit
 
 EDITS = {
     "introduction": "Hello",
@@ -85,20 +85,6 @@ def test_a_preview_reaches_nothing(owner, review):
     owner.post(address, {"agree": "on"})
     assert "You said that 3 studies are missing" in owner.post(address + "b1/", {"total": "3"}, follow=True).text
     assert not Survey.objects.exists() and not Response.objects.exists()
-
-
-def test_people_as_pasted():
-    text = (
-        "a@example.org\n\nSimulated B <B@Example.org>\nSimulated, C\tc@example.org\nd@example.org; Simulated E "
-        "<e@example.org>"
-    )
-    names = ["", "Simulated B", "Simulated, C", "", "Simulated E"]
-    assert invitations.read_people(text) == {
-        f"{letter}@example.org": name for letter, name in zip("abcde", names, strict=True)
-    }
-    assert invitations.read_people("a@example.org b@example.org") == {"a@example.org": "", "b@example.org": ""}
-    with pytest.raises(InputError, match="Line 2: 'nobody'"):
-        invitations.read_people("a@example.org\nnobody")
 
 
 def test_reminders_go_only_to_those_who_have_not_finished(owner, review, survey, settings, mailoutbox):
@@ -197,3 +183,43 @@ def test_a_treatment_added_later_does_not_change_the_questions_as_asked(review):
     review.treatments += ["C"]
     review.save()
     assert Survey.objects.get().questionnaire.questions[0].covers == ("A", "B")
+
+
+def preview_import(owner, review, *rows):
+    pasted = "\n".join(["expert,comparison,question,size,effect,answer", *rows])
+    return owner.post(f"/reviews/{review.pk}/survey/import/", {"pasted": pasted})
+
+
+def test_a_total_of_none_is_zero(survey):
+    assert read(survey, "expert,comparison,question,answer\n1,A,total,None")["1"]["b1"] == {"total": 0}
+
+
+def test_counts_that_miss_their_total_are_rescaled_only_if_asked(owner, review, survey):
+    preview = preview_import(owner, review, "1,A,total,,,3", "1,A,count,100,1,30")
+    assert "add up to 30, but the total is 3" in preview.text and "Import these" not in preview.text
+    press(press(preview, "Check again", rescale="on"), "Import these answers")
+    assert Desk.of(survey, 1).priors.grid_for("A").total == 3
+
+
+def test_the_preview_shows_every_expert(owner, review, survey):
+    assert preview_import(owner, review, *(f"P{i},A,total,,,0" for i in range(9))).text.count("As read for P") == 9
+
+
+def test_a_label_that_is_imported_again_is_caught_in_the_preview_and_can_be_updated(owner, review, survey):
+    imported.import_answers(survey, {"P1": making.answers()})
+    preview = preview_import(owner, review, "p1,A,total,,,0")
+    assert "already imported" in preview.text and "Import these" not in preview.text
+    press(press(preview, "Check again", replace="on"), "Import these answers")
+    (member,) = Desk.of(survey, 1).members
+    assert (member.answers["b1"], member.answers["b2"]) == ({"total": 0}, {"total": 6})
+
+
+def test_the_survey_follows_a_change_of_outcome_until_someone_has_answered(owner, review, survey):
+    address = making.link(survey)
+    making.change_settings(owner, review)
+    owner.post(address, {"agree": "on"})
+    assert "remission" in (page := owner.get(address + "practice/").text) and "death" not in page
+
+    changed = press(owner.get(f"/reviews/{review.pk}/settings/"), "Save", outcome="relapse")
+    assert "Experts have already answered about remission" in changed.text
+    assert "relapse" not in owner.get(address + "practice/").text
