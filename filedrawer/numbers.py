@@ -105,3 +105,15 @@ def read_percent(text: str) -> float:
     if not 0 <= value <= 100:
         raise ValueError("is not from 0 to 100")
     return value
+
+
+def read_percents(text: str) -> list[float]:
+    """A list or a range, such as "20 60", "20-60", "20,60" or "20% to 60%". In "12,5" the comma is a decimal mark."""
+    values = []
+    for word in re.split(r"\s*(?:;|,\s|\bto\b|(?<=[\d%])\s*-)\s*|\s+(?!%)", plain_signs(text).strip()):
+        for part in [word] if re.fullmatch(r"\d+,\d ?%?", word) else word.split(","):
+            try:
+                values += [read_percent(part)] if part else []
+            except ValueError as error:
+                raise ValueError(f"'{part[:40]}' {error}") from error
+    return values

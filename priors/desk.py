@@ -94,8 +94,7 @@ class Desk:
 
     @property
     def fingerprint(self) -> str:
-        """Shows that what is frozen is what was on the screen."""
-        return hashlib.sha256(self.priors.to_json().encode()).hexdigest()
+        return fingerprint(self.priors)
 
     def with_weight(self, pk: int, weight: float) -> Self:
         return replace(self, everyone=tuple(m._replace(weight=weight) if m.pk == pk else m for m in self.everyone))
@@ -118,9 +117,12 @@ class Desk:
         )
 
 
-def freeze_priors(
-    review: Review, priors: PriorSet, *, source: FrozenSet.Source, by: str, **fields: object
-) -> FrozenSet:
+def fingerprint(priors: PriorSet) -> str:
+    """Shows that what is frozen is what was on the screen."""
+    return hashlib.sha256(priors.to_json().encode()).hexdigest()
+
+
+def check_fits(review: Review, priors: PriorSet) -> None:
     if priors.measure != review.measure or fold(priors.reference) != fold(review.reference):
         raise InputError(
             f"These priors are for {priors.measure} against {priors.reference}, but this review uses {review.measure} "
@@ -132,6 +134,12 @@ def freeze_priors(
         )
     if priors.is_empty:
         raise InputError("There are no priors to freeze: nobody who counts has given a number.")
+
+
+def freeze_priors(
+    review: Review, priors: PriorSet, *, source: FrozenSet.Source, by: str, **fields: object
+) -> FrozenSet:
+    check_fits(review, priors)
     with transaction.atomic():
         review.lock()
         review.refresh_from_db(fields=["first_run_at"])

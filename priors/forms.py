@@ -4,8 +4,9 @@ from django import forms
 
 from filedrawer import limits
 from filedrawer.errors import InputError
-from filedrawer.numbers import read_percent
+from filedrawer.numbers import read_percents
 from filedrawer.panel import part_a
+from filedrawer.panel.adopting import adopt, differs_in_variance
 from filedrawer.panel.priorset import BetaPriors, Percentiles, PriorSet, Publication, Total
 from filedrawer_web.fields import NumberField, PercentField, TextField, UploadField
 from filedrawer_web.forms import Form, ModelForm, WithRows
@@ -65,6 +66,37 @@ class ImportForm(Form):
     file = UploadField(label="Priors file", help_text="JSON, as downloaded from another review.")
 
 
+class AdoptForm(Form):
+    """Carries a priors file from its preview to its freezing, with the choices that fit it to this review."""
+
+    text = forms.CharField(widget=forms.HiddenInput, strip=False)
+    own_variance = forms.BooleanField(label="Keep the file's own variance for a study of a given size", required=False)
+    mirrored = forms.BooleanField(
+        label="Reverse the direction of the results",
+        help_text="Tick this if the other review counted the opposite outcome, such as survival for death.",
+        required=False,
+    )
+
+    def __init__(self, given: PriorSet, review: Review, **options: Any) -> None:
+        super().__init__(**options)
+        self.given = given
+        self.review = review
+        if not differs_in_variance(given, review.unit_variance):
+            del self.fields["own_variance"]
+        if not given.missing and not given.normal:
+            del self.fields["mirrored"]
+
+    def adopted(self) -> tuple[PriorSet, list[str]]:
+        data = self.cleaned_data
+        return adopt(
+            self.given,
+            self.review.treatments,
+            self.review.unit_variance,
+            own_variance=data.get("own_variance", False),
+            mirrored=data.get("mirrored", False),
+        )
+
+
 class CountForm(Form):
     def __init__(self, item: str, **options: Any) -> None:
         super().__init__(**options)
@@ -79,7 +111,7 @@ class TypedForm(WithRows, Form):
 
     small = forms.CharField(
         label="Chance that a small study is published (%)",
-        help_text="One value; or a lowest and a highest, such as 20 60; or the five percentiles 0, 25, 50, 75 and 100.",
+        help_text="One value; a lowest and a highest, such as 20 to 60; or the five percentiles 0, 25, 50, 75 and 100.",
         max_length=100,
         required=False,
     )
@@ -113,12 +145,10 @@ class TypedForm(WithRows, Form):
         self.counts = self.rows("count", CountForm, review.others)
 
     def _percentiles(self, name: str) -> tuple[float, ...]:
-        values = []
-        for text in self.cleaned_data[name].replace(";", " ").replace(", ", " ").replace(" %", "%").split():
-            try:
-                values.append(read_percent(text))
-            except ValueError as error:
-                raise InputError(f"'{text}' {error}.") from error
+        try:
+            values = read_percents(self.cleaned_data[name])
+        except ValueError as error:
+            raise InputError(f"{error}.") from error
         if len(values) not in (1, 2, 5) or values != sorted(values):
             raise InputError("Give one, two or five values, lowest first.")
         return (

@@ -24,7 +24,7 @@ class Rules(models.Model):
 class Decision(models.Model):
     expert = models.OneToOneField(Expert, models.CASCADE, related_name="decision")
     weight = models.FloatField(help_text="0 excludes.")
-    reason = models.TextField()
+    reason = models.TextField(blank=True)
 
 
 class FrozenSet(RestsOnReview):

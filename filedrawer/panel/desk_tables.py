@@ -72,12 +72,23 @@ def totals_table(priors: PriorSet) -> Table | None:
     return Table("The number of missing studies, and its uncertainty", header, rows, note) if rows else None
 
 
+def _why_empty(priors: PriorSet, grid: MissingStudies) -> str:
+    """A grid of zeros also stands where nobody answered."""
+    total = next((total for total in priors.totals if total.treatments == grid.treatments), None)
+    if not priors.totals:
+        return "none, or no answer"
+    if not total or total.count is None:
+        return "no answer"
+    return "not described" if total.count > 1e-9 else "none"
+
+
 def prior_table(priors: PriorSet) -> Table | None:
     rows = []
     for entry in priors.missing:
         prior = conflate(entry, priors.measure, priors.unit_variance or 0) if entry.total > 1e-9 else None
         numbers = [short(prior.mean), short(prior.sd)] if prior else ["–", "–"]
-        rows.append([covered(entry), f"{entry.total:.1f}", interval(priors.measure, prior), *numbers])
+        count = f"{entry.total:.1f}" if prior else _why_empty(priors, entry)
+        rows.append([covered(entry), count, interval(priors.measure, prior), *numbers])
     for typed in priors.normal:
         prior = NormalPrior(typed.mean, typed.standard_deviation)
         rows.append(
@@ -97,7 +108,7 @@ def prior_table(priors: PriorSet) -> Table | None:
         f"Mean, {scale}",
         f"SD, {scale}",
     ]
-    note = "Where nobody thinks that a study is missing, the vague prior stays."
+    note = "Where no missing study is described, the vague prior stays."
     return Table("Priors on the effects", header, rows, note) if rows else None
 
 
@@ -183,27 +194,30 @@ def working_table(panel: Panel, q: int, grid: MissingStudies) -> Table:
 
 
 def consequences(questions: Sequence[Question], before: Panel, after: Panel) -> Table:
-    """What a change would do to the priors."""
-
-    def described(panel: Panel, q: int, question: Question) -> list[str]:
-        medians = [panel.percentiles(q, size) for size in (0, -1)]
-        counts = panel.mean_counts[q]
-        part_b = f"{counts.sum():.1f} studies; {interval(panel.measure, prior_of(panel, counts))}"
-        return [
-            ", ".join(f"{found[2]:g}%" if found else "–" for found in medians),
-            part_b if question.part_b else "not asked",
-        ]
-
+    """What a change would do to each thing that a model takes from the panel."""
     rows = []
     for q, question in enumerate(questions):
-        old = described(before, q, question)
-        new = described(after, q, question)
-        rows.append([question.title, old[0], new[0], old[1], new[1]])
-    header = ["Comparison", "Part A now", "Part A then", "Part B now", "Part B then"]
-    return Table(
-        "What this would change",
-        header,
-        rows,
-        "Part A: the median chance for the smallest and the largest study. "
-        "Part B: the mean count, and the prior with its 95% interval.",
-    )
+        old, new = (_taken_by_models(panel, q, question) for panel in (before, after))
+        for name in dict.fromkeys([*old, *new]):
+            now, then = (found.get(name, "no answer") for found in (old, new))
+            rows.append([question.title, name, now, "no change" if then == now else then])
+    note = "Copas takes a chance of publication from anywhere in each range. Its headline uses the middle half."
+    return Table("What this would change", ["Comparison", "What", "Now", "Then"], rows, note)
+
+
+def _taken_by_models(panel: Panel, q: int, question: Question) -> dict[str, str]:
+    found = {}
+    for name, size in (("small", 0), ("large", -1)):
+        if percentiles := panel.percentiles(q, size):
+            low, lower, median, upper, high = percentiles
+            spread = f"middle half {lower:g} to {upper:g}; all {low:g} to {high:g}"
+            found[f"Chance for a {name} study"] = f"{median:g}% ({spread})"
+    if question.part_b:
+        total = next((own for own in panel.stated_totals() if own.treatments == question.treatments), None)
+        found["Missing studies"] = "no answer"
+        if total and total.count is not None:
+            found["Missing studies"] = f"{total.count:.1f} (SD of the log {total.log_sd or 0:.2f})"
+        if panel.mean_counts[q].sum() > 1e-9:
+            prior = interval(panel.measure, prior_of(panel, panel.mean_counts[q]))
+            found[f"Their {panel.measure} (95% interval)"] = prior
+    return found

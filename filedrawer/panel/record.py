@@ -68,7 +68,8 @@ class Provenance(Struct, frozen=True, kw_only=True):
         if record.cap:
             facts.append(f"Totals of missing studies were capped at {record.cap:g}. Reason: {record.cap_reason}")
         facts += [
-            f"{a.expert} was {f'given weight {a.weight:g}' if a.weight else 'excluded'}. Reason: {a.reason}"
+            f"{a.expert} was {f'given weight {a.weight:g}' if a.weight else 'excluded'}."
+            + (f" Reason: {a.reason}" if a.reason else "")
             for a in record.adjustments
         ] or ["Nobody was excluded or weighted."]
         return facts

@@ -1,24 +1,30 @@
 """Frozen prior sets: making, reading and downloading them."""
 
+from collections.abc import Sequence
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from filedrawer.errors import InputError
-from filedrawer.panel import desk_tables
-from filedrawer.panel.priorset import priors_from_file
+from filedrawer.panel import adopting, desk_tables
+from filedrawer.panel.priorset import PriorSet, priors_from_file
+from filedrawer.tables import Table
+from filedrawer_web.forms import Form
 from filedrawer_web.pages import download, errors_on, form_page, posted
-from priors.desk import freeze_panel, freeze_priors
-from priors.forms import ImportForm, TypedForm
+from priors.desk import check_fits, fingerprint, freeze_panel, freeze_priors
+from priors.forms import AdoptForm, ImportForm, TypedForm
 from priors.models import FrozenSet
 from priors.views.desk import survey_and_round
 from reviews.access import team
 from reviews.models import Review, Role
+from reviews.once import once
 
 
 @team(Role.EDITOR)
 @require_POST
+@once
 def freeze(request: HttpRequest, review: Review) -> HttpResponse:
     survey, number = survey_and_round(request, review)
     try:
@@ -30,49 +36,72 @@ def freeze(request: HttpRequest, review: Review) -> HttpResponse:
 
 
 @team(Role.EDITOR)
+@once
 def import_file(request: HttpRequest, review: Review) -> HttpResponse:
-    form = ImportForm(**posted(request))
-    if form.is_valid():
-        with errors_on(form, "file"):
-            priors = priors_from_file(form.cleaned_data["file"].read())
-            frozen = freeze_priors(review, priors, source=FrozenSet.Source.FILE, by=request.user.get_username())
-            return redirect("prior-set", review.pk, frozen.number)
-    return form_page(request, form, "Import priors", "Import as a prior set")
+    carried = request.POST.get("text")
+    upload = ImportForm(**({} if carried else posted(request)))
+    if carried or upload.is_valid():
+        try:
+            given = priors_from_file(carried.encode() if carried else upload.cleaned_data["file"].read())
+            form = AdoptForm(given, review, data=request.POST if carried else {"text": given.to_json()})
+            if form.is_valid():
+                priors, notes = form.adopted()
+                return _previewed(request, review, form, priors, FrozenSet.Source.FILE, notes)
+        except InputError as error:
+            messages.error(request, " ".join(error.problems))
+    return form_page(request, upload, "Import priors", "Preview")
 
 
 @team(Role.EDITOR)
+@once
 def type_in(request: HttpRequest, review: Review) -> HttpResponse:
     form = TypedForm(review, **posted(request))
     if form.is_valid():
         with errors_on(form):
-            frozen = freeze_priors(review, form.priors, source=FrozenSet.Source.TYPED, by=request.user.get_username())
-            return redirect("prior-set", review.pk, frozen.number)
+            return _previewed(request, review, form, form.priors, FrozenSet.Source.TYPED)
     intro = (
         "For a review with no survey. Give counts, chances or both. To type a prior on an effect, make a scenario "
         "on the Analysis page."
     )
-    return form_page(
-        request, form, "Type in priors", "Freeze as a prior set", intro=intro, template="priors/typed.html"
-    )
+    return form_page(request, form, "Type in priors", "Preview", intro=intro, template="priors/typed.html")
+
+
+def _previewed(
+    request: HttpRequest,
+    review: Review,
+    form: Form,
+    priors: PriorSet,
+    source: FrozenSet.Source,
+    notes: Sequence[str] = (),
+) -> HttpResponse:
+    """Freezes the priors if they are the very ones that the page showed, and otherwise shows them."""
+    check_fits(review, priors)
+    if request.POST.get("freeze") == fingerprint(priors):
+        frozen = freeze_priors(review, priors, source=source, by=request.user.get_username())
+        return redirect("prior-set", review.pk, frozen.number)
+    context = {
+        "template": "priors/typed.html" if source == FrozenSet.Source.TYPED else "priors/preview.html",
+        "seen": fingerprint(priors),
+        "warnings": [*adopting.queries(priors), *notes],
+        "directions": adopting.directions(priors, review.wording),
+        "tables": _tables(priors),
+    }
+    return form_page(request, form, "Check these priors", "Preview again", **context)
+
+
+def _tables(priors: PriorSet) -> list[Table]:
+    makers = desk_tables.percentile_table, desk_tables.beta_table, desk_tables.totals_table, desk_tables.prior_table
+    return [table for make in makers if (table := make(priors))]
 
 
 @team()
 def detail(request: HttpRequest, review: Review, number: int) -> HttpResponse:
     frozen = get_object_or_404(review.prior_sets, number=number)
-    found = [
-        make(frozen.priors)
-        for make in (
-            desk_tables.percentile_table,
-            desk_tables.beta_table,
-            desk_tables.totals_table,
-            desk_tables.prior_table,
-        )
-    ]
     context = {
         "title": f"Prior set {number}",
         "frozen": frozen,
         "facts": frozen.provenance.facts(),
-        "tables": filter(None, found),
+        "tables": _tables(frozen.priors),
     }
     return render(request, "priors/set.html", context)
 

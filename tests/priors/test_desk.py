@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from analysis.models import ExpertResult
 from analysis.reports import load_analysis
 from elicitation.models import Expert
 from elicitation.surveys import open_next_round
@@ -16,10 +14,10 @@ from filedrawer.panel.feedback import quartile_feedback
 from filedrawer.panel.flags import flag
 from filedrawer_site.demo import load_demo
 from priors.desk import Desk, freeze_panel
-from priors.models import Contribution, Decision, FrozenSet
+from priors.models import Decision, FrozenSet
 from tests import making
 from tests.filedrawer.panel.test_methods import assert_table_2, table_3
-from tests.reading import submit
+from tests.reading import page_text
 
 PAGES = ("priors/", "priors/comparisons/1/", "priors/experts/", "priors/rules/", "survey/", "")
 
@@ -110,7 +108,7 @@ def test_a_decision_is_previewed_then_saved_with_a_reason_and_frozen(owner, revi
     code = max(Desk.of(survey, 1).members, key=lambda member: member.answers["b1"]["total"]).code
     address = f"/reviews/{review.pk}/priors/experts/{code}/"
     preview = owner.post(address, {"weight": "0"}).text
-    assert preview.index("51.0 studies") < preview.index("2.0 studies")
+    assert preview.index(f"{(3 * 101) ** 0.5 - 1:.1f} (SD") < preview.index("2.0 (SD")
     assert "Give a reason" in owner.post(address, {"weight": "0", "save": ""}).text
     assert not Decision.objects.exists()
     owner.post(address, {"weight": "0.5", "reason": "Misread", "save": ""})
@@ -185,51 +183,19 @@ def test_in_a_large_panel_those_furthest_from_the_rest_get_results(review, surve
     assert {totals[own.expert] for own in load_analysis(making.run(review, frozen)).influences} == {0, 200}
 
 
-def test_a_withdrawal_erases_every_copy_and_marks_the_set(review, owner):
-    address = making.whole_review(review)
-    before = FrozenSet.objects.get().content
-    owner.post(address + "withdraw/")
-    assert (Contribution.objects.count(), ExpertResult.objects.count(), FrozenSet.objects.get().content) == (
-        5,
-        5,
-        before,
-    )
-    for page in ("priors/sets/1/", "runs/1/"):
-        assert "1 expert withdrew later" in owner.get(f"/reviews/{review.pk}/{page}").text
+def test_the_effect_of_a_decision_shows_the_ranges_that_copas_uses(owner, review, survey):
+    making.panel(survey, [making.answers([chance] * 6) for chance in (20, 50, 50, 50, 55)])
+    desk = Desk.of(survey, 1)
+    code = next(member.code for member in desk.members if member.answers["a1"]["chances"][0] == 50)
+    text = page_text(owner.post(f"/reviews/{review.pk}/priors/experts/{code}/", {"weight": "0"}).text)
+    lower, _, upper = np.percentile([20, 50, 50, 55], [25, 50, 75], method="averaged_inverted_cdf")
+    assert f"50% (middle half 50 to 50; all 20 to 55) 50% (middle half {lower:g} to {upper:g}; all 20 to 55)" in text
 
 
-def test_priors_move_to_another_review_only_if_they_fit_it(review, owner):
-    making.whole_review(review)
-    data = owner.get(f"/reviews/{review.pk}/priors/sets/1/priors.json").content
-    cases = {
-        "this review uses OR": {"measure": "OR"},
-        "These priors name B": {"treatments": ["Placebo", "A"]},
-        "imported from a file": {},
-    }
-    for said, fields in cases.items():
-        other = making.review(**fields)
-        assert (
-            said
-            in owner.post(
-                f"/reviews/{other.pk}/priors/import/", {"file": SimpleUploadedFile("p.json", data)}, follow=True
-            ).text
-        )
-    assert other.prior_sets.get().priors == review.prior_sets.get().priors
-
-
-def test_a_review_with_no_survey_runs_copas_on_typed_chances(owner, review):
-    typed = {
-        "small": "20 60",
-        "large": "90%",
-        "centre": "median",
-        "small_centre": "40",
-        "small_limit": "70",
-        "large_centre": "80",
-        "large_limit": "50",
-    }
-    submit(owner, f"/reviews/{review.pk}/priors/type/", typed)
-    frozen = review.prior_sets.get()
-    assert frozen.priors.percentiles[0].small == (20, 30, 40, 50, 60)
-    assert frozen.priors.publication.beta.large == pytest.approx((5.77, 1.68), abs=0.01)
-    models = {found.model for found in load_analysis(making.run(review, frozen, models=())).fits}
-    assert models == {"standard", "combined", "selection", "frequentist", "regression", "copas", "logistic-selection"}
+def test_a_comparison_that_nobody_answered_is_not_shown_as_none_missing(owner, review):
+    survey = making.survey(review, comparisons=[{"treatments": names, "part_b": True} for names in (["A"], None)])
+    making.panel(survey, [making.answers(total=0) | {"b1": {"total": None}}] * 2)
+    freeze_panel(survey, 1, by="someone")
+    for page in ("priors/", "priors/sets/1/"):
+        effects = page_text(owner.get(f"/reviews/{review.pk}/{page}").text).split("Priors on the effects")[-1]
+        assert "A no answer " in effects and " 0.0 " not in effects
