@@ -35,7 +35,7 @@ def start_run(review: Review, plan: Plan, *, data_set: DataSet, prior_set: Froze
             raise InputError("Those studies have just been deleted. Choose others.")
         Review.objects.filter(pk=review.pk, first_run_at=None).update(first_run_at=timezone.now())
         run = review.runs.create(
-            number=1 + (review.runs.aggregate(last=Max("number"))["last"] or 0),
+            number=1 + _last_number(review),
             data_set=data_set,
             prior_set=prior_set,
             definition=encode(plan),
@@ -45,6 +45,21 @@ def start_run(review: Review, plan: Plan, *, data_set: DataSet, prior_set: Froze
         )
         _enqueue(run.pk)
     return run
+
+
+def _last_number(review: Review) -> int:
+    """Of any run, even one that was deleted."""
+    review.refresh_from_db(fields=["last_run_number"])
+    return max(review.last_run_number, review.runs.aggregate(last=Max("number"))["last"] or 0)
+
+
+def delete_run(run: Run) -> None:
+    """A worker that has it stops at its next step. The review still records that an analysis was run."""
+    with transaction.atomic():
+        run.review.lock()
+        Review.objects.filter(pk=run.review_id).update(last_run_number=_last_number(run.review))
+        Run.objects.filter(pk=run.pk).update(state=State.CANCELLED)
+        Run.objects.filter(pk=run.pk).delete()
 
 
 def _enqueue(run_id: int) -> None:

@@ -19,6 +19,7 @@ _patterns = [
     path("studies/<int:data_set_id>/file/", studies.original, name="studies-file"),
     path("runs/<int:number>/", results.report, name="run"),
     path("runs/<int:number>/progress/", results.progress, name="progress"),
+    path("runs/<int:number>/delete/", results.delete, name="delete-run"),
     path("runs/<int:number>/cancel/", results.cancel, name="cancel"),
     path("runs/<int:number>/figures/<slug:name>.<slug:kind>", results.figure, name="figure"),
     path("runs/<int:number>/files/<str:filename>", downloads.of_run, name="run-file"),

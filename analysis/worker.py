@@ -14,7 +14,7 @@ from django.utils import timezone
 from analysis.models import ExpertResult, Piece, Run, encode
 from analysis.reports import about_run, load_analysis
 from elicitation.models import Expert
-from filedrawer.analysing.steps import steps
+from filedrawer.analysing.steps import Step, steps
 from filedrawer.checks.influence import Influence, influences
 from filedrawer.models.result import Fit
 from filedrawer.report.record import Report
@@ -38,7 +38,7 @@ def work_on(run_id: int) -> None:
         if not Run.objects.filter(pk=run_id, state=State.WAITING).update(**claim, versions=installed_versions()):
             return
         run = Run.objects.get(pk=run_id)
-    mine = Run.objects.filter(pk=run_id, state=State.RUNNING, attempt=run.attempt)
+    mine = Run.objects.filter(pk=run_id, at=run.at, state=State.RUNNING, attempt=run.attempt)
     try:
         with _beating(mine):
             _do_steps(run, mine)
@@ -50,22 +50,30 @@ def work_on(run_id: int) -> None:
 
 
 def _do_steps(run: Run, mine: QuerySet[Run]) -> None:
-    """A second attempt does only the steps that the first one did not store."""
-    done = set(run.pieces.values_list("step", flat=True))
-    for step in steps(run.plan):
-        if step.name in done:
-            continue
-        if not mine.update(message=step.label):
-            return
-        part = step.run()
-        draws = part.packed_draws if isinstance(part, Fit) else b""
-        content = encode(part.without_draws() if isinstance(part, Fit) else part)
-        with transaction.atomic():
-            if not mine.update(steps_done=F("steps_done") + 1):
+    """The database says what is done, so neither a second attempt nor a restored backup repeats or skips a step."""
+    planned = steps(run.plan)
+    while True:
+        for step in _not_stored(run, planned):
+            if not mine.update(message=step.label):
                 return
-            Piece.objects.create(run=run, step=step.name, content=content, draws=draws)
-    mine.update(message="Each expert's influence")
-    _finish(run, mine, _influences(run))
+            part = step.run()
+            draws = part.packed_draws if isinstance(part, Fit) else b""
+            content = encode(part.without_draws() if isinstance(part, Fit) else part)
+            with transaction.atomic():
+                if not mine.update(heartbeat=timezone.now()):
+                    return
+                if step not in _not_stored(run, planned)[:1]:
+                    break
+                Piece.objects.create(run=run, step=step.name, content=content, draws=draws)
+                mine.update(steps_done=run.pieces.count())
+        else:
+            if not mine.update(message="Each expert's influence") or _finish(run, mine, planned, _influences(run)):
+                return
+
+
+def _not_stored(run: Run, planned: list[Step]) -> list[Step]:
+    stored = set(run.pieces.values_list("step", flat=True))
+    return [step for step in planned if step.name not in stored]
 
 
 def _influences(run: Run) -> dict[int, Influence]:
@@ -77,15 +85,20 @@ def _influences(run: Run) -> dict[int, Influence]:
     return {ids[influence.expert]: influence for influence in influences(run.plan.fitter(), panel)}
 
 
-def _finish(run: Run, mine: QuerySet[Run], by_expert: dict[int, Influence]) -> None:
-    record = encode(Report.of(load_analysis(run), about_run(run)).record)
+def _finish(run: Run, mine: QuerySet[Run], planned: list[Step], by_expert: dict[int, Influence]) -> bool:
+    """False if some step's result is no longer stored."""
+    analysis = load_analysis(run)
+    record = encode(Report.of(analysis, about_run(run)).record)
     with transaction.atomic():
+        if len(analysis.parts) < len(planned) or _not_stored(run, planned):
+            return False
         if mine.update(state=State.FINISHED, record=record, steps_done=F("steps"), message=""):
             not_withdrawn = Expert.objects.select_for_update().filter(pk__in=by_expert).order_by("pk")
             ExpertResult.objects.bulk_create(
                 ExpertResult(run=run, expert_id=pk, content=encode(by_expert[pk]))
                 for pk in not_withdrawn.values_list("pk", flat=True)
             )
+    return True
 
 
 @contextmanager

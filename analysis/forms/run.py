@@ -6,6 +6,7 @@ from django import forms
 
 from analysis.known import with_known
 from analysis.models import DataSet
+from analysis.scenarios import misfits
 from filedrawer.analysing.plan import Plan
 from filedrawer.engines.heterogeneity import EMPIRICAL
 from filedrawer.measures import Better
@@ -60,7 +61,8 @@ class RunForm(Form):
         required=False,
     )
 
-    def __init__(self, review: Review, data_sets: Sequence[DataSet], **options: Any) -> None:
+    def __init__(self, review: Review, data_sets: Sequence[DataSet], wanted: str = "", **options: Any) -> None:
+        """`wanted` is the number of the prior set to select. By default it is the latest."""
         super().__init__(**options)
         self.review = review
         self.saved = {saved.pk: saved.scenario for saved in review.scenarios.order_by("pk")}
@@ -95,7 +97,11 @@ class RunForm(Form):
         }
         for name, found in choices.items():
             self.fields[name].choices = found  # type: ignore[attr-defined]
-        self.initial = {"prior_set": choices["prior_set"][0][0], "scenarios": list(self.saved)}
+        chosen = next((frozen for frozen in sets if str(frozen.number) == wanted), next(iter(sets), None))
+        problems = misfits(list(self.saved.values()), next(iter(data_sets), None), chosen)
+        self.unfit = [pk for pk, own in zip(self.saved, problems, strict=True) if own]
+        fitting = [pk for pk in self.saved if pk not in self.unfit]
+        self.initial = {"prior_set": chosen.number if chosen else "", "scenarios": fitting}
         if last := review.runs.order_by("number").values_list("definition", flat=True).last():
             self.initial |= dict(
                 zip(("focus", "comparator"), msgspec.json.decode(last, type=_Focus).focus, strict=False)

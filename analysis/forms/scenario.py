@@ -74,7 +74,10 @@ class ScenarioForm(WithRows, Form):
         self, review: Review, scenario: Scenario | None, studies: Sequence[str], taken: Sequence[str], **options: Any
     ) -> None:
         """`taken` are the other scenarios' names."""
-        super().__init__(initial={"name": scenario.name, "exclude": scenario.exclude} if scenario else {}, **options)
+        # A study that has gone is excluded already, so saving drops it from the scenario.
+        self.gone = [name for name in scenario.exclude if name not in studies] if scenario and studies else []
+        kept = [name for name in scenario.exclude if name not in self.gone] if scenario else []
+        super().__init__(initial={"name": scenario.name, "exclude": kept} if scenario else {}, **options)
         scenario = scenario or Scenario("new")
         self.taken = set(map(fold, taken))
         latest = review.prior_sets.order_by("number").last()
@@ -94,7 +97,7 @@ class ScenarioForm(WithRows, Form):
         self.merges = self.rows("merge", MergeForm, [*scenario.merge.items(), ("", "")], review=review)
         self.fields["exclude"] = forms.MultipleChoiceField(
             label="Studies to exclude",
-            choices={name: name for name in (*studies, *scenario.exclude)},
+            choices={name: name for name in (*studies, *kept)},
             widget=forms.CheckboxSelectMultiple,
             required=False,
         )

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 
 from analysis.reports import load_analysis, load_report
 from analysis.views.results import finished_run, fit_named
+from filedrawer.errors import InputError
 from filedrawer.exports import tables
 from filedrawer.exports.folders import export_files
 from filedrawer.exports.rendering import zipped
@@ -14,7 +15,7 @@ from filedrawer.exports.statements import priors_csv, statements
 from filedrawer.exports.syntax import TARGETS
 from filedrawer.models.registry import MODELS
 from filedrawer.report import bundle
-from filedrawer_web.pages import download
+from filedrawer_web.pages import download, notice
 from reviews.access import team
 from reviews.models import Review
 
@@ -43,7 +44,10 @@ def of_fit(request: HttpRequest, review: Review, number: int, name: str, filenam
     if filename in ("draws.nc", "draws.csv") and fit.draws:
         data = tables.draws_netcdf(fit) if filename == "draws.nc" else tables.draws_csv(fit)
     elif filename != target and target in MODELS[fit.model].exports:
-        data = zipped(export_files(run.plan.fitter(), target, fit.model, fit.variant))
+        try:
+            data = zipped(export_files(run.plan.fitter(), target, fit.model, fit.variant))
+        except InputError as error:
+            return notice(request, "This export cannot be made", *error.problems)
     else:
         raise Http404
     return download(data, f"{name}-{filename}")

@@ -7,19 +7,22 @@ from django.shortcuts import get_object_or_404, redirect
 from analysis.data_sets import saved_data
 from analysis.forms.run import RunForm
 from analysis.forms.scenario import ScenarioForm
-from analysis.known import with_known
 from analysis.models import SavedScenario, encode
 from analysis.runs import start_run
+from analysis.scenarios import misfits
 from filedrawer import limits
+from filedrawer.errors import InputError
 from filedrawer_web.pages import errors_on, form_page, posted
 from reviews.access import team
 from reviews.models import Review, Role
+from reviews.once import once
 
 
 @team()
+@once
 def overview(request: HttpRequest, review: Review) -> HttpResponse:
     data_sets = list(saved_data(review))
-    form = RunForm(review, data_sets, **posted(request))
+    form = RunForm(review, data_sets, request.GET.get("priors", ""), **posted(request))
     if form.is_valid():
         with errors_on(form):
             run = start_run(
@@ -59,11 +62,14 @@ def scenario(request: HttpRequest, review: Review, scenario_id: int | None = Non
     if form.is_valid():
         with errors_on(form):
             limits.refuse_over(len(taken) + 1, limits.SCENARIOS, "scenarios")
-            if data_set:
-                form.scenario.apply(with_known(data_set.network(), review), latest.priors if latest else None)
+            if problems := misfits([form.scenario], data_set, latest)[0]:
+                raise InputError(*problems)
             saved.definition = encode(form.scenario)
             saved.save()
             messages.success(request, "The scenario is saved. Start a run to see it beside the others.")
             return redirect("analysis", review.pk)
+    problems = misfits([saved.scenario], data_set, latest)[0] if saved.pk and not form.is_bound else ()
     title = "Edit the scenario" if saved.pk else "New scenario"
-    return form_page(request, form, title, "Save the scenario", template="analysis/scenario.html", saved=saved.pk)
+    return form_page(
+        request, form, title, "Save the scenario", template="analysis/scenario.html", saved=saved.pk, problems=problems
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from django.contrib import messages
 from django.core.cache import caches
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from analysis.models import Run
 from analysis.reports import load_analysis, load_report
-from analysis.runs import cancel_run
+from analysis.runs import cancel_run, delete_run
 from filedrawer.analysing.analysis import Analysis
 from filedrawer.figures.catalogue import Picture
 from filedrawer.models.registry import MODELS
@@ -18,9 +19,11 @@ from filedrawer.models.result import Fit
 from filedrawer.plotting import CONTENT_TYPES
 from filedrawer.report import html
 from filedrawer.report.outline import fit_outline, glance, outline
-from filedrawer_web.pages import serves_figures
+from filedrawer_web.forms import Form
+from filedrawer_web.pages import form_page, serves_figures
 from reviews.access import team
 from reviews.models import Review, Role
+from reviews.once import once
 
 
 def finished_run(review: Review, number: int) -> Run:
@@ -63,6 +66,18 @@ def progress(request: HttpRequest, review: Review, number: int) -> HttpResponse:
 def cancel(request: HttpRequest, review: Review, number: int) -> HttpResponse:
     cancel_run(get_object_or_404(review.runs, number=number))
     return redirect("run", review.pk, number)
+
+
+@team(Role.EDITOR)
+@once
+def delete(request: HttpRequest, review: Review, number: int) -> HttpResponse:
+    run = get_object_or_404(review.runs.defer("definition"), number=number)
+    if request.method != "POST":
+        intro = "This erases its results and its report. Its studies and priors stay."
+        return form_page(request, Form(), f"Delete run {number}", "Delete it for good", intro=intro, danger=True)
+    delete_run(run)
+    messages.success(request, f"Run {number} is deleted.")
+    return redirect("analysis", review.pk)
 
 
 @team()

@@ -23,6 +23,7 @@ from filedrawer_web.forms import Form
 from filedrawer_web.pages import download, errors_on, form_page, posted, serves_figures
 from reviews.access import team
 from reviews.models import Review, Role
+from reviews.once import once
 
 _SENTENCES = 3
 _FIRST_ROWS = 6
@@ -122,6 +123,7 @@ def _studies(found: Attempt, review: Review) -> Iterator[dict[str, Any]]:
 
 
 @team(Role.EDITOR)
+@once
 def delete(request: HttpRequest, review: Review, data_set_id: int) -> HttpResponse:
     data_set = get_object_or_404(review.data_sets.defer("data"), pk=data_set_id)
     form = Form(**posted(request))

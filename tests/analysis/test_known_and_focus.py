@@ -17,7 +17,7 @@ from filedrawer.cli import main
 from filedrawer.studies.known import KnownStudy
 from priors.desk import freeze_priors
 from tests import making
-from tests.reading import page_text, submit
+from tests.reading import page_text, press, submit
 
 LIST = "study\ttreatment\tn\nU1\tplacebo\t50\nU1\tA\t60\nU2\tPlacebo\t20\nU2\tB\t20"
 TYPED = {"name": "u1", "arm-0-treatment": "Placebo", "arm-0-n": "1,000", "arm-1-treatment": "B", "arm-1-n": "990"}
@@ -100,7 +100,8 @@ def test_a_list_that_does_not_fit_the_studies_stops_the_run_with_its_reason(owne
 
 
 def test_counts_can_be_typed_with_no_survey(owner, review, base):
-    submit(owner, base + "priors/type/", {"centre": "mode", "count-0-count": "4", "count-1-count": "0"})
+    typed = {"centre": "mode", "count-0-count": "4", "count-1-count": "0"}
+    press(submit(owner, base + "priors/type/", typed), "Freeze as a prior set")
     assert review.prior_sets.get().priors.totals == (Total(("A",), 4), Total(("B",), 0))
     text = page_text(owner.get(run(owner, review, prior_set=1)).text)
     assert "rests on opinion that about 4 studies are missing; no results were guessed" in text

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
 from analysis import runs, worker
-from analysis.models import Run
+from analysis.models import Piece, Run
 from filedrawer.analysing import steps
 from filedrawer.api import Network, Normal, Scenario
 from filedrawer.cli import main
@@ -22,7 +22,7 @@ from filedrawer.models.base import Role
 from filedrawer.models.registry import MODELS
 from priors.desk import freeze_panel
 from tests import making
-from tests.reading import page_text, submit
+from tests.reading import Controls, page_text, press, submit
 
 
 def silence(run, **fields):
@@ -212,3 +212,43 @@ def test_a_run_names_its_models_and_keeps_them_if_the_defaults_change(review, mo
     worker.work_on(run.pk)
     names = "standard frequentist regression-smallest-se regression-zero-se checks curve tipping"
     assert list(run.pieces.order_by("pk").values_list("step", flat=True)) == names.split()
+
+
+def test_a_run_finishes_whole_if_an_earlier_backup_of_it_is_restored_meanwhile(review, monkeypatch):
+    run, check, restored = making.run(review, work=False), steps.check, []
+
+    def restore_and_check(fitter, report):
+        if not restored:
+            restored.append(run.pieces.all().delete())
+            Run.objects.filter(pk=run.pk).update(steps_done=0)
+        return check(fitter)
+
+    monkeypatch.setattr(steps, "check", restore_and_check)
+    worker.work_on(run.pk)
+    run.refresh_from_db()
+    assert restored[0][0] == 1 and run.state == "finished"
+    assert list(run.pieces.order_by("pk").values_list("step", flat=True)) == ["standard", "checks", "curve", "tipping"]
+
+
+def test_a_run_can_be_deleted_and_its_number_is_not_used_again(review, owner):
+    making.run(review)
+    asked = owner.get(f"/reviews/{review.pk}/runs/1/delete/")
+    assert Run.objects.exists()
+    assert "Run 1 is deleted" in press(asked, "Delete it for good").text and not Piece.objects.exists()
+    assert making.run(review, work=False).number == 2
+
+
+def test_a_scenario_that_no_longer_fits_is_unticked_and_can_be_mended(review, owner):
+    base = f"/reviews/{review.pk}/"
+    making.data_set(review)
+    submit(owner, base + "scenarios/new/", {"name": "S", "exclude": ["Simulated 1", "Simulated 2"]})
+    making.data_set(review, making.STUDIES.replace("Simulated 1", "Simulated 7"))
+    page = owner.get(base + "analysis/")
+    assert "scenarios" not in Controls(page.text).values and "does not fit" in page.text
+
+    form = owner.get(f"{base}scenarios/{review.scenarios.get().pk}/")
+    assert "Saving it drops Simulated 1" in form.text
+    page = press(form, "Save the scenario")
+    assert review.scenarios.get().scenario.exclude == ("Simulated 2",)
+    press(page, "Start the run", data_set=review.data_sets.latest("pk").pk)
+    assert [scenario.name for scenario in review.runs.get().plan.scenarios] == ["S"]
