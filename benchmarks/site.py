@@ -133,7 +133,7 @@ class Site:
             if p.poll() is None
             for n in Path(f"/proc/{p.pid}/task/{p.pid}/children").read_text().split()
         ]
-        return [int(n) for n in ids if f"child\0{kind}\0" in Path(f"/proc/{n}/cmdline").read_text()]
+        return [int(n) for n in ids if f"The {kind} process is {n}." in self.log]
 
     def stop(self) -> None:
         while self.processes:

@@ -18,6 +18,7 @@ _SITE_COMMANDS = {
     "serve": "run the web server and its workers for real use",
     "worker": "run workers alone, to share the queue from another host",
     "adduser": "make a team member's account, and print a one-time sign-in link",
+    "importarchive": "import a review's archive that is too large to upload",
     "backup": "copy the database to a file, while the server runs",
     "restore": "replace the database with a backup",
 }
@@ -53,8 +54,15 @@ def _site_command(arguments: list[str]) -> int:
     if arguments[0] in ("demo", "serve", "adduser"):
         os.environ.setdefault("FILEDRAWER_URL", f"http://127.0.0.1:{peek.parse_known_args(arguments)[0].port}")
     from django.core.management import execute_from_command_line
+    from django.db import DatabaseError
 
-    execute_from_command_line(["filedrawer", *arguments])
+    try:
+        execute_from_command_line(["filedrawer", *arguments])
+    except OSError as error:
+        raise InputError(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.") from error
+    except DatabaseError as error:
+        advice = "Check that its disk has room and can be written to. If it is damaged, restore a backup."
+        raise InputError(f"The database cannot be used ({str(error).strip()}).", advice) from error
     return 0
 
 

@@ -14,6 +14,8 @@ import msgspec
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, connection, models, transaction
+from django.db.models import Sum
+from django.db.models.functions import Length
 
 from analysis.format_1.data_sets import with_counts
 from analysis.format_1.runs import is_simulated, upgrade_run
@@ -25,12 +27,17 @@ from filedrawer import limits
 from filedrawer.errors import InputError
 from filedrawer.exports.rendering import zipped
 from filedrawer.report.outline import outline
+from filedrawer.studies.network import connected_parts
 from filedrawer.workbooks import open_zip
 from priors.desk import Desk
 from priors.models import Contribution, Decision, FrozenSet, Rules
+from priors.withdrawal import forget_withdrawn
 from reviews.models import Review, Role
 
 FORMAT = 2
+_UNPACKED = 5
+_DOCUMENT = 2
+"""How many times the limit on an archive may be its contents, and its review.json."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,9 @@ _ORDER = {"invitations": "email", "experts": "code", "responses": "expert__code"
 
 
 def write_archive(review: Review) -> bytes:
+    """Raises InputError if it would be too large to import again."""
+    draws = Piece.objects.filter(run__review=review).aggregate(size=Sum(Length("draws")))["size"] or 0
+    _refuse_unless(draws <= 2 * limits.ARCHIVE_BYTES)
     files: dict[str, bytes] = {}
     document: dict[str, Any] = {"format": FORMAT}
     numbers: dict[tuple[Any, int], int] = {}
@@ -98,14 +108,28 @@ def write_archive(review: Review) -> bytes:
                 elif isinstance(field, models.BinaryField):
                     row[key] = f"{name}/{number}.{key}"
                     files[row[key]] = bytes(value)
-    return zipped({"review.json": msgspec.json.encode(document), **files})
+    files = {"review.json": msgspec.json.encode(document), **files}
+    _refuse_unless(sum(map(len, files.values())) <= _UNPACKED * limits.ARCHIVE_BYTES)
+    _refuse_unless(len(files["review.json"]) <= _DOCUMENT * limits.ARCHIVE_BYTES)
+    data = zipped(files)
+    _refuse_unless(len(data) <= limits.ARCHIVE_BYTES)
+    return data
+
+
+def _refuse_unless(fits: bool) -> None:
+    if not fits:
+        raise InputError(
+            f"This review is too large for an archive, which may hold {limits.ARCHIVE_BYTES // 10**6} MB. Runs take "
+            "most of the room, so delete those that you do not need. A backup of the site has no such limit."
+        )
 
 
 def read_archive(data: bytes, *, owner: User) -> Review:
-    """All or nothing."""
+    """All or nothing. One that is larger than an upload may be, as 0.1.0 could write, may unpack to as much more."""
+    size = max(len(data), limits.ARCHIVE_BYTES)
     try:
-        archive = open_zip(data, 5 * limits.ARCHIVE_BYTES)
-        limits.refuse_over(archive.getinfo("review.json").file_size, 2 * limits.ARCHIVE_BYTES, "bytes in review.json")
+        archive = open_zip(data, _UNPACKED * size)
+        limits.refuse_over(archive.getinfo("review.json").file_size, _DOCUMENT * size, "bytes in review.json")
         document = json.loads(archive.read("review.json"))
         if document["format"] == 1:
             _upgrade_format_1(document, archive)
@@ -167,17 +191,24 @@ def _create(document: dict[str, Any], archive: zipfile.ZipFile) -> Review:
                 if field.related_model:
                     values[field.name] = None if value is None else made[field.related_model][value]
                 else:
-                    values[field.name] = field.clean(
-                        archive.read(value) if isinstance(field, models.BinaryField) else value, None
+                    values[field.name] = _value(
+                        field, archive.read(value) if isinstance(field, models.BinaryField) else value
                     )
             objects.append(table.model(**values, **({"key": secrets.token_hex(32)} if table.model is Expert else {})))
         made[table.model] = table.model._default_manager.bulk_create(objects, batch_size=200)
     (review,) = made[Review]
     Survey.objects.filter(review=review, state=Survey.State.OPEN).update(state=Survey.State.CLOSED)
+    forget_withdrawn(review.prior_sets.all())
     # A new link would let someone whose answers are already here answer twice.
     Invitation.objects.filter(survey__review=review, started_round__gt=0).update(revoked=True)
     review.runs.filter(state__in=[Run.State.WAITING, Run.State.RUNNING]).update(state=Run.State.CANCELLED, message="")
     return review
+
+
+def _value(field: "models.Field[Any, Any]", stored: Any) -> Any:
+    """Whether a value may be empty is for each form to say, so only its type, length and choices are checked."""
+    is_empty = stored is not None and stored in field.empty_values
+    return field.to_python(stored) if is_empty and not field.choices else field.clean(stored, None)
 
 
 def _try_reading(review: Review) -> None:
@@ -189,7 +220,7 @@ def _try_reading(review: Review) -> None:
         frozen.provenance.facts()
         frozen.priors.to_json()
     for data_set in review.data_sets.exclude(reading=""):
-        data_set.network()
+        connected_parts(study.arms for study in data_set.as_read.studies)
     known_studies(review)
     for saved in review.scenarios.all():
         saved.scenario.changes()

@@ -1,10 +1,10 @@
 """The processes of a running site, and the supervisor that keeps them alive."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from importlib import import_module
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from django.conf import settings
@@ -27,6 +28,7 @@ from elicitation.invitations import fail_stuck_mail
 from filedrawer import limits
 from filedrawer.analysing.warming import warming_steps
 from filedrawer.errors import InputError
+from filedrawer_site.child import begin
 
 logger = logging.getLogger(__name__)
 
@@ -55,16 +57,16 @@ def supervise(
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    children: dict[int, tuple[subprocess.Popen[bytes], float]] = {}
+    children: dict[int, tuple[BaseProcess, float]] = {}
     tidied = 0.0
     try:
         while not stop.is_set():
             for slot, kind in enumerate(kinds):
                 child, started = children.get(slot, (None, -_RESTART_AFTER))
-                if (child is None or child.poll() is not None) and time.monotonic() - started >= _RESTART_AFTER:
+                if (child is None or not child.is_alive()) and time.monotonic() - started >= _RESTART_AFTER:
                     if child:
                         logger.warning(
-                            "The %s process ended with status %s, and is being restarted.", kind, child.returncode
+                            "The %s process ended with status %s, and is being restarted.", kind, child.exitcode
                         )
                     children[slot] = _spawn(kind, listener if kind == "web" else None), time.monotonic()
             try:
@@ -81,13 +83,15 @@ def supervise(
     finally:
         for child, _ in children.values():
             child.kill()  # Nothing acknowledged is held in memory, and an interrupted run is retried.
-            child.wait()
+            child.join()
 
 
-def _spawn(kind: str, listener: socket.socket | None) -> subprocess.Popen[bytes]:
-    descriptors = [listener.fileno()] if listener else []
-    command = [sys.executable, "-P", "-m", "filedrawer", "child", kind, *map(str, descriptors)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=descriptors, process_group=0)
+def _spawn(kind: str, listener: socket.socket | None) -> BaseProcess:
+    """By multiprocessing, which can hand a socket to a new process on any system."""
+    process = multiprocessing.get_context("spawn").Process(target=begin, args=(kind, listener))
+    process.start()
+    logger.info("The %s process is %s.", kind, process.pid)
+    return process
 
 
 def tidy_up() -> None:
@@ -104,15 +108,9 @@ def tidy_up() -> None:
             old.delete()
 
 
-def be_child(kind: str, descriptor: int | None) -> None:
-    def end_with_the_supervisor() -> None:
-        while os.read(0, 1):
-            pass
-        os._exit(0)
-
-    threading.Thread(target=end_with_the_supervisor, daemon=True).start()
-    if descriptor is not None:
-        _serve(socket.socket(fileno=descriptor))
+def be_child(kind: str, listener: socket.socket | None) -> None:
+    if listener:
+        _serve(listener)
     elif kind == "fits":
         _prepare_to_fit()
         _work("fits", "--interval=0.1")
@@ -126,7 +124,8 @@ def _work(queue: str, *options: str) -> None:
 
 def _prepare_to_fit() -> None:
     """Compiles ahead of need, but never keeps a run waiting for a model that it may not use."""
-    os.nice(10)  # An expert's save comes before an analyst's fit.
+    if hasattr(os, "nice"):
+        os.nice(10)  # An expert's save comes before an analyst's fit.
     worker.supervised.set()
     for step in warming_steps():
         _work("fits", "--batch")
@@ -145,7 +144,7 @@ def _serve(listener: socket.socket) -> None:
     proxy: dict[str, Any] = {}
     if settings.SECURE_SSL_REDIRECT:
         proxy = {
-            "trusted_proxy": os.environ.get("FILEDRAWER_PROXY", "127.0.0.1"),
+            "trusted_proxy": settings.PROXY,
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
     waitress.serve(
@@ -154,7 +153,7 @@ def _serve(listener: socket.socket) -> None:
         threads=3,
         connection_limit=900,
         asyncore_use_poll=True,
-        max_request_body_size=limits.ARCHIVE_BYTES + 10**6,
+        max_request_body_size=2 * limits.ARCHIVE_BYTES,  # So that the page can say that a file is too large.
         ident="",
         **proxy,
     )

@@ -1,25 +1,41 @@
 """The pages that span every app."""
 
+import shutil
+
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
+from analysis.data_sets import saved_data
 from analysis.models import Run
-from analysis.views.planning import saved_data
 from elicitation.models import Survey
 from filedrawer import limits
+from filedrawer.errors import InputError
 from filedrawer_site import archive
 from filedrawer_web.fields import UploadField
 from filedrawer_web.forms import Form
 from filedrawer_web.pages import download, errors_on, form_page, posted
 from reviews.access import team
-from reviews.models import Review, Role
+from reviews.models import Review, Role, Submission
+from reviews.once import once
+
+_LEAST_FREE_BYTES = limits.FILE_BYTES
 
 
 class ArchiveForm(Form):
-    file = UploadField(limits.ARCHIVE_BYTES, label="Archive", help_text="The .zip file downloaded from a review.")
+    file = UploadField(
+        limits.ARCHIVE_BYTES,
+        label="Archive",
+        help_text=(
+            f"The .zip file downloaded from a review. If it is over {limits.ARCHIVE_BYTES // 10**6} MB, ask whoever "
+            "runs this server to import it with the command importarchive."
+        ),
+    )
 
 
 @team()
@@ -38,10 +54,15 @@ def overview(request: HttpRequest, review: Review) -> HttpResponse:
 
 @team(Role.OWNER)
 def download_archive(request: HttpRequest, review: Review) -> HttpResponse:
-    return download(archive.write_archive(review), f"review-{review.pk}.filedrawer.zip")
+    try:
+        return download(archive.write_archive(review), f"review-{review.pk}.filedrawer.zip")
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("analysis", review.pk)
 
 
 @login_required
+@once
 def import_archive(request: HttpRequest) -> HttpResponse:
     form = ArchiveForm(**posted(request))
     if form.is_valid():
@@ -54,5 +75,12 @@ def import_archive(request: HttpRequest) -> HttpResponse:
 
 
 def health(request: HttpRequest) -> HttpResponse:
-    Review.objects.exists()
+    """Answers are safe only if they can be written, so it writes."""
+    try:
+        Submission.objects.update_or_create(key="health", defaults={"at": timezone.now()})
+        is_full = connection.vendor == "sqlite" and shutil.disk_usage(settings.HOME).free < _LEAST_FREE_BYTES
+    except (DatabaseError, OSError):
+        return HttpResponse("The database cannot be written to.", content_type="text/plain", status=503)
+    if is_full:
+        return HttpResponse("The disk is full.", content_type="text/plain", status=503)
     return HttpResponse("ok", content_type="text/plain")

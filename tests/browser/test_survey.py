@@ -160,11 +160,53 @@ def test_two_tabs_lose_nothing(new_page, team, small_review):
     assert stored(team, review, "total") == [("1", "9")]
 
 
+def test_typing_and_reloading_at_once_is_not_taken_for_a_second_tab(new_page, team, small_review):
+    """The save that the page sends as it goes is held back until the new page is shown."""
+    review, link = small_review
+    page = new_page()
+    page.goto(link)
+    consent(page)
+    page.goto(link + "b1/")
+    page.route("**/b1/", lambda route: route.abort() if route.request.method == "POST" else route.continue_())
+    page.get_by_label("How many finished studies").fill("7")
+    late = page.evaluate("Object.fromEntries(new FormData(document.querySelector('main form')))")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    page.unroute("**/b1/")
+    assert page.request.post(link + "b1/", form=late | {"autosave": "1"}).ok
+    expect(page.get_by_label("How many finished studies")).to_have_value("7")
+    page.get_by_label("How many finished studies").fill("70")
+    press(page, "Continue")
+    assert page.url.endswith("/g1/") and stored(team, review, "total") == [("1", "70")]
+
+
+def test_a_long_name_fits_a_phone(new_page, team, site):
+    name = "Methylenedioxymethamphetamine" * 4
+    number, link = site.python(
+        "from tests import making; "
+        f"r = making.review('demo@localhost', title='{name}', treatments=['Placebo', '{name}']); "
+        "print(r.pk, making.link(making.survey(r)))"
+    ).split()
+    team.set_viewport_size(PHONE)
+    team.goto(link)
+    consent(team)
+    pages = [link + page for page in ("", "a1/", "b1/", "check/")]
+    for address in (
+        *pages,
+        "/",
+        *(f"/reviews/{number}/{page}" for page in ("", "survey/", "survey/edit/", "priors/type/")),
+    ):
+        team.goto(address)
+        assert team.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], address
+
+
 def test_invitations_a_mail_failure_and_a_second_round(new_page, team, small_review, site, mailbox):
     review, _ = small_review
     site.python(f"from tests import making; making.panel(Survey.objects.get(review={review.split('/')[2]}))")
     team.goto(review + "survey/invitations/")
     team.get_by_label("Add people").fill("Simulated Expert <round@example.org>")
+    press(team, "Check the list")
+    audit(team, "invitations-check")
     press(team, "Add them")
 
     def shows(text):

@@ -41,6 +41,7 @@ PAGES = {
             "data-set": "studies/1/",
             "scenario": "scenarios/1/",
             "report": "runs/1/",
+            "delete-run": "runs/1/delete/",
             "fit": "runs/1/models/copas-25-75/",
         }.items()
     },
@@ -61,6 +62,23 @@ def test_pages_reached_by_a_form_meet_wcag(team, new_page, site, small_review, m
     press(team, "Show the effect")
     expect(team.get_by_text("Nothing is saved yet")).to_be_visible()
     audit(team, "desk-expert")
+
+    team.goto(review + "priors/type/")
+    team.get_by_label("Chance that a small study").fill("60-95")
+    team.get_by_label("Chance that a large study").fill("70")
+    press(team, "Preview")
+    audit(team, "type-priors-preview")
+    team.goto("/reviews/1/priors/import/")
+    team.locator("[type=file]").set_input_files(reference.EXAMPLE / "ovarian.priors.json")
+    press(team, "Preview")
+    audit(team, "import-priors-preview")
+    team.goto(review + "survey/invitations/")
+    follow(team, "Change")
+    audit(team, "invitation")
+    team.goto(review + "survey/")
+    team.get_by_role("button", name="Revoke").click()
+    expect(team.get_by_text("cannot be brought back")).to_be_visible()
+    audit(team, "confirmation")
 
     team.goto(review + "survey/import/")
     team.get_by_label("Or paste the cells").fill("who\tcomparison\tquestion\tanswer\nP1\tA\ttotal\t0")

@@ -23,7 +23,7 @@ LEAST = {
     "known known-csv run progress figure run-file fit fit-file",
     Role.EDITOR: "settings edit-survey invitations mail revoke links import-answers rules next-round freeze "
     "erase-imported import-priors type-priors new-scenario scenario upload cancel type-known upload-known "
-    "remove-known delete-data-set",
+    "remove-known delete-data-set delete-run change-invitation",
     Role.OWNER: "team member team-invitation archive delete-review",
 }
 NEEDS = {name: least for least, names in LEAST.items() for name in names.split()}
@@ -102,13 +102,14 @@ def test_each_visitor_gets_only_what_their_role_allows(addresses, who):
                 transaction.set_rollback(True)
             status, text, where = response.status_code, response.content.decode(errors="replace"), f"{method} {name}"
             to_sign_in = status == 302 and response.url.startswith("/sign-in/?next=")
+            changes = method == "post" and not name.startswith("preview")
             if needs == ANYONE:
                 assert status < 500, where
             elif who in ("expert", "anonymous"):
                 assert to_sign_in, where
             elif needs != SIGNED_IN and role is None:
                 assert status == 404 and TITLE not in text, where
-            elif needs != SIGNED_IN and role < (needs if method == "get" else max(needs, Role.EDITOR)):
+            elif needs != SIGNED_IN and role < (max(needs, Role.EDITOR) if changes else needs):
                 assert status == 403, where
             else:
                 assert status in (200, 302, 405) and not to_sign_in, where
@@ -127,6 +128,8 @@ def test_another_reviews_objects_cannot_be_reached_through_ones_own(addresses, c
         "member",
         "team-invitation",
         "revoke",
+        "change-invitation",
+        "delete-run",
         "data-set",
         "diagram",
         "studies-file",

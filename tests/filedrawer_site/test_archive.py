@@ -5,19 +5,26 @@ import json
 import re
 import shutil
 import zipfile
+from itertools import product
 
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.db import transaction
+from django.test import Client
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from accounts.users import account
 from benchmarks.site import Site
+from filedrawer import limits
 from filedrawer.api import InputError, read_priors
 from filedrawer.exports.rendering import zipped
 from filedrawer_site.archive import read_archive, write_archive
 from reviews.models import Review
 from tests import making, reference
-from tests.reading import page_text
+from tests.reading import Controls, page_text
 
 FORMAT_1 = reference.ROOT / "tests" / "fixtures" / "format-1"
 FORMAT_2 = FORMAT_1.with_name("format-2")
@@ -67,6 +74,94 @@ def test_a_damaged_archive_imports_nothing(review, damage, message):
     with pytest.raises(InputError, match=message):
         read_archive(zipped(files | {"review.json": json.dumps(document).encode()}), owner=account("a@example.org"))
     assert Review.objects.count() == 1
+
+
+TEXT = st.sampled_from(["", " ", "A reason", "=1+1 <b>é漢\r\nand more"])
+PAGES = {
+    "a1/": {"chance_0": ["", "0", "55%", "x"], "unknown": [""]},
+    "b1/": {"total": ["", "0", "2", "-1"], "reason": ["", "Why"], "autosave": ["1"], "unknown": [""]},
+    "g1/": {"cell_0_0": ["", "2", "9"], "resolve": ["rescale", "total"], "unknown": [""]},
+    "check/": {},
+    "withdraw/": {},
+}
+ARMS = {"arm-0-n": "9", "arm-1-n": "9", "arm-1-treatment": "A"}
+
+
+def posts(address, **fields):
+    optional = {
+        name: st.sampled_from(values) if isinstance(values, list) else values for name, values in fields.items()
+    }
+    return st.tuples(st.just(address), st.fixed_dictionaries({}, optional=optional))
+
+
+def saves(address, **fields):
+    return st.tuples(st.just(address), st.fixed_dictionaries({"save": st.just(""), **fields}))
+
+
+FORMS = st.one_of(
+    *(posts("{link}" + page, **fields) for page, fields in PAGES.items()),
+    saves("{base}priors/experts/{code}/", weight=st.sampled_from(["0", "0.5", "1"]), reason=TEXT),
+    saves(
+        "{base}priors/rules/", cap=st.sampled_from(["", "3"]), with_unfinished=st.sampled_from(["", "on"]), reason=TEXT
+    ),
+    saves("{base}settings/", title=TEXT, outcome=TEXT, units=TEXT, rate=st.sampled_from(["", "40"])),
+    saves("{base}survey/edit/", introduction=TEXT, evidence=TEXT),
+    saves("{base}survey/", action=st.sampled_from(["close", "open", "revoke-link"]), confirmed=st.just("yes")),
+    saves("{base}survey/invitations/{invitation}/change/", name=TEXT),
+    saves("{base}scenarios/new/", name=TEXT, exclude=st.sampled_from([[], ["Simulated 1"]])),
+    saves("{base}studies/new/", pasted=st.sampled_from([making.STUDIES, "a,b\n1,2"])),
+    saves("{base}known-missing/new/", name=TEXT, **{key: st.just(value) for key, value in ARMS.items()}),
+    *(saves("{base}" + page) for page in ("analysis/", "runs/1/cancel/", "runs/1/delete/", "priors/rounds/1/next/")),
+    saves("{base}priors/freeze/"),
+)
+
+
+def stored(review):
+    """But for what an import is meant to change: links are left out, so the survey closes and runs stop."""
+    files = contents(write_archive(review))
+    document = json.loads(files.pop("review.json"))
+    for table, fields in {"survey": ["state"], "invitations": ["revoked"], "runs": ["state", "message"]}.items():
+        for row, field in product(document[table], fields):
+            del row[field]
+    return document, files
+
+
+@settings(max_examples=30)
+@given(forms=st.lists(FORMS, min_size=6, max_size=14))
+@example(forms=[("{base}priors/experts/{code}/", {"weight": "1", "reason": "", "save": ""})])
+def test_whatever_the_forms_can_save_comes_back_from_an_archive(db, forms):
+    with transaction.atomic():
+        client, review = Client(), making.review()
+        client.force_login(account("owner@example.org"), making.BACKEND)
+        making.panel(survey := making.survey(review), [making.answers()])
+        making.data_set(review)
+        names = {"base": f"/reviews/{review.pk}/", "code": survey.experts.get().code}
+        names |= {"link": making.answered_link(survey), "invitation": survey.invitations.get().pk}
+        for pattern, typed in forms:
+            address = pattern.format(**names)
+            shown = Controls(client.get(address.removesuffix("freeze/")).text).values
+            assert client.post(address, shown | typed).status_code < 500
+        copy = read_archive(write_archive(review), owner=account("owner@example.org"))
+        assert stored(copy) == stored(review)
+        transaction.set_rollback(True)
+
+
+def test_an_archive_too_large_to_take_back_is_not_handed_out(review, owner, monkeypatch):
+    making.run(review)
+    monkeypatch.setattr(limits, "ARCHIVE_BYTES", len(write_archive(review)) - 1000)
+    refused = owner.get(f"/reviews/{review.pk}/archive.zip", follow=True)
+    assert b"too large for an archive" in refused.content
+    owner.post(f"/reviews/{review.pk}/runs/1/delete/")
+    data = owner.get(f"/reviews/{review.pk}/archive.zip").content
+    assert read_archive(data, owner=account("owner@example.org")).data_sets.count() == 1
+
+
+def test_one_too_large_to_upload_is_imported_by_a_command(review, monkeypatch, tmp_path):
+    making.run(review)
+    size = (tmp_path / "a.zip").write_bytes(write_archive(review))
+    monkeypatch.setattr(limits, "ARCHIVE_BYTES", size // 100)
+    call_command("importarchive", tmp_path / "a.zip", "Owner@example.org")
+    assert Review.objects.filter(runs__state="finished", members__user__username="owner@example.org").count() == 2
 
 
 def test_deleting_a_review_leaves_nothing(review, owner):

@@ -107,6 +107,18 @@ def test_two_workers_share_the_runs_and_finish_each_once(stage, tmp_path):
     assert stage.site.python(f"print({{(r.attempt, r.pieces.count() - r.steps) for r in {mine}}})") == "{(1, -1)}"
 
 
+def test_what_a_withdrawn_expert_wrote_is_in_no_file_of_the_sites(stage):
+    def on_disk():
+        return any(b"the only clinic in town" in path.read_bytes() for path in stage.site.home.glob("filedrawer.*"))
+
+    expert = stage.begin()
+    for total in (1, 2):
+        expert.fetch("b1/", {"total": total, "reason": "I run the only clinic in town", "tab": "t"})
+    assert on_disk() or SERVER
+    expert.fetch("withdraw/", {})
+    assert not on_disk()
+
+
 def test_secret_links_stay_out_of_the_log(stage):
     expert = stage.begin()
     for address in (expert.base + "no/such/page/", stage.site.url + stage.open_link + "x/"):
