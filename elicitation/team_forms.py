@@ -152,7 +152,10 @@ class InvitationForm(ModelForm[Invitation]):
         fields = ["name", "email"]
 
     def clean_email(self) -> str:
+        """An editor could otherwise have the link to someone's answers sent to themselves."""
         email = self.cleaned_data["email"].lower()
+        if email != self.instance.email and self.instance.started_round and not self.instance.withdrawn:
+            raise ValidationError("They have started, so their link goes to no other address unless they start afresh.")
         if self.instance.survey.invitations.filter(email=email).exclude(pk=self.instance.pk).exists():
             raise ValidationError("Someone on the list has this address already.")
         return email

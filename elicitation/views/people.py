@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from elicitation import invitations, surveys
 from elicitation.address_lists import as_lines, read_people
+from elicitation.answering import lock
 from elicitation.models import Invitation, Survey
 from elicitation.tasks import queue_mail
 from elicitation.team_forms import InvitationForm, PeopleForm
@@ -98,12 +99,16 @@ def _changed(invitation: Invitation, action: str, form: InvitationForm) -> str:
     if action in ("new-link", "start-afresh") and may_have_link:
         invitations.replace_link(invitation, keep_answers=action == "new-link")
         return replaced
-    if not form.is_valid():
+    if not form.is_bound:
         return ""
     with transaction.atomic():
+        lock(invitation.survey)
+        invitation.refresh_from_db()
+        if not form.is_valid():
+            return ""
         form.save()
         # The old link may have gone to whoever has the wrong address.
-        if "email" in form.changed_data and may_have_link and not (invitation.revoked or invitation.withdrawn):
+        if "email" in form.changed_data and not (invitation.revoked or invitation.withdrawn):
             invitations.replace_link(invitation)
             return f"Saved. {replaced}"
     return "Saved."

@@ -200,9 +200,10 @@ def consequences(questions: Sequence[Question], before: Panel, after: Panel) -> 
         old, new = (_taken_by_models(panel, q, question) for panel in (before, after))
         for name in dict.fromkeys([*old, *new]):
             now, then = (found.get(name, "no answer") for found in (old, new))
-            rows.append([question.title, name, now, "no change" if then == now else then])
-    note = "Copas takes a chance of publication from anywhere in each range. Its headline uses the middle half."
-    return Table("What this would change", ["Comparison", "What", "Now", "Then"], rows, note)
+            if now != then:
+                rows.append([f"{question.title}: {name}", now, then])
+    note = "Anything not listed stays as it is. Copas takes a chance of publication from anywhere in each range."
+    return Table("What this would change", ["What", "Now", "Then"], rows or [["Nothing", "", ""]], note)
 
 
 def _taken_by_models(panel: Panel, q: int, question: Question) -> dict[str, str]:
@@ -210,14 +211,15 @@ def _taken_by_models(panel: Panel, q: int, question: Question) -> dict[str, str]
     for name, size in (("small", 0), ("large", -1)):
         if percentiles := panel.percentiles(q, size):
             low, lower, median, upper, high = percentiles
-            spread = f"middle half {lower:g} to {upper:g}; all {low:g} to {high:g}"
-            found[f"Chance for a {name} study"] = f"{median:g}% ({spread})"
+            found[f"{name} study's chance, median"] = f"{median:g}%"
+            found[f"{name} study's chance, middle half"] = f"{lower:g} to {upper:g}%"
+            found[f"{name} study's chance, whole range"] = f"{low:g} to {high:g}%"
     if question.part_b:
         total = next((own for own in panel.stated_totals() if own.treatments == question.treatments), None)
-        found["Missing studies"] = "no answer"
         if total and total.count is not None:
-            found["Missing studies"] = f"{total.count:.1f} (SD of the log {total.log_sd or 0:.2f})"
+            found["missing studies"] = f"{total.count:.1f}"
+            found["SD of the log count"] = f"{total.log_sd or 0:.2f}"
         if panel.mean_counts[q].sum() > 1e-9:
             prior = interval(panel.measure, prior_of(panel, panel.mean_counts[q]))
-            found[f"Their {panel.measure} (95% interval)"] = prior
+            found[f"their {panel.measure} (95% interval)"] = prior
     return found

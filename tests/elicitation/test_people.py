@@ -84,6 +84,12 @@ def test_a_forwarded_link_is_replaced_with_or_without_its_answers(page, survey):
     assert "I agree to take part" in Client().get(making.link(survey)).text
 
 
+def test_a_link_that_opens_answers_cannot_be_sent_to_another_address(page, survey):
+    making.answered_link(survey)
+    assert "goes to no other address" in press(own_page(page), "Save", email="editor@example.org").text
+    assert invited() == "expert:"
+
+
 def test_revoking_the_open_link_is_confirmed_first(owner, review, survey):
     link = f"/open/{survey.open_token}/"
     asked = owner.post(f"/reviews/{review.pk}/survey/", {"action": "revoke-link"})

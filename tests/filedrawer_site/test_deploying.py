@@ -29,7 +29,7 @@ from tests.reviews.test_team_and_settings import FIELDS
     ("name", "value", "said"),
     [
         ("FILEDRAWER_PROXY", "localhost", "is the proxy's IP address"),
-        ("FILEDRAWER_SMTP_URL", "mail.example.org:587", "is smtp://USER:PASSWORD@HOST:PORT"),
+        ("FILEDRAWER_SMTP_URL", "mail.example.org", "is smtp://USER:PASSWORD@HOST:PORT"),
         ("FILEDRAWER_RUN_MINUTES", "soon", "is a number above 0"),
         ("DATABASE_URL", "postgres://me:hunter/2@example.org/db", "is postgres://USER:PASSWORD@HOST/NAME"),
     ],

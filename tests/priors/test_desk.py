@@ -108,7 +108,7 @@ def test_a_decision_is_previewed_then_saved_with_a_reason_and_frozen(owner, revi
     code = max(Desk.of(survey, 1).members, key=lambda member: member.answers["b1"]["total"]).code
     address = f"/reviews/{review.pk}/priors/experts/{code}/"
     preview = owner.post(address, {"weight": "0"}).text
-    assert preview.index(f"{(3 * 101) ** 0.5 - 1:.1f} (SD") < preview.index("2.0 (SD")
+    assert f"missing studies {(3 * 101) ** 0.5 - 1:.1f} 2.0" in page_text(preview)
     assert "Give a reason" in owner.post(address, {"weight": "0", "save": ""}).text
     assert not Decision.objects.exists()
     owner.post(address, {"weight": "0.5", "reason": "Misread", "save": ""})
@@ -189,7 +189,7 @@ def test_the_effect_of_a_decision_shows_the_ranges_that_copas_uses(owner, review
     code = next(member.code for member in desk.members if member.answers["a1"]["chances"][0] == 50)
     text = page_text(owner.post(f"/reviews/{review.pk}/priors/experts/{code}/", {"weight": "0"}).text)
     lower, _, upper = np.percentile([20, 50, 50, 55], [25, 50, 75], method="averaged_inverted_cdf")
-    assert f"50% (middle half 50 to 50; all 20 to 55) 50% (middle half {lower:g} to {upper:g}; all 20 to 55)" in text
+    assert f"small study's chance, middle half 50 to 50% {lower:g} to {upper:g}%" in text and "median" not in text
 
 
 def test_a_comparison_that_nobody_answered_is_not_shown_as_none_missing(owner, review):
