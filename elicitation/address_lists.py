@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from email.utils import parseaddr
+from itertools import pairwise
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -14,23 +15,26 @@ from filedrawer.names import tidy
 _RECIPIENTS = re.compile(r"(?i)\s*(to|cc|bcc)\s*:")
 _OTHER_HEADER = re.compile(r"(?i)\s*(from|sent|date|subject|reply-to)\s*:")
 _PIECE = re.compile(r"""(?:"[^"]*"|<[^<>]*>|\([^()]*\)|[^,;])+""")
-_ADDRESS = re.compile(r"[^\s<>()\[\],;:\"]+@[^\s<>()\[\],;:\"]+")
+_ADDRESS = re.compile(r"""[^\s<>()\[\],;:"]*@[^\s<>()\[\],;:"]*""")
+_UP_TO_AN_ADDRESS = re.compile(rf"[^@]*?{_ADDRESS.pattern}>?(?:\s*\([^()@]*\))?(?:[^@]*$)?")
+_DISPLAYED_ADDRESS = re.compile(r"""(?:"[^"]*@[^"]*"|'[^'\s]*@[^'\s]*'|\([^()]*@[^()]*\))\s*(?=<)""")
+_NOISE = re.compile(r"(?i)mailto:|[\u200b-\u200f\u202a-\u202e\ufeff]")
 
 
 def read_people(text: str) -> dict[str, str]:
     """Names by address. Raises InputError with each line that holds no address, or a bad one."""
     people: dict[str, str] = {}
     problems = []
-    for place, (number, line) in enumerate(_unfolded(text)):
+    for place, (number, line) in enumerate(_unfolded(_NOISE.sub("", text))):
         if "@" not in line:
-            if place or not re.search(r"(?i)e-?mail|address", line):  # The first may be a spreadsheet's headings.
+            if place or not re.search(r"(?i)e-?mail|address|contact", line):  # The first may be headings.
                 problems.append(f"Line {number}: '{line.strip()[:60]}' is not an email address.")
             continue
         for name, email in _people(line):
             try:
                 validate_email(email if len(email) <= 254 else "")
             except ValidationError:
-                problems.append(f"Line {number}: '{email[:60]}' is not an email address.")
+                problems.append(f"Line {number}: '{(email or name)[:60]}' is not an email address.")
             people[email.lower()] = people.get(email.lower()) or name[: limits.NAME_LENGTH]
     if problems or not people:
         raise InputError(*problems[:50] or ["There is no email address here."])
@@ -52,6 +56,9 @@ def _unfolded(text: str) -> list[tuple[int, str]]:
         elif header := _RECIPIENTS.match(line):
             in_block = True
             lines.append((number, [line[header.end() :]]))
+        elif "\t" in line.strip():
+            in_block = False
+            lines.append((number, [line]))
         elif in_block or (lines and line.lstrip().startswith("<") and "@" not in lines[-1][1][-1]):
             lines[-1][1].append(line)
         else:
@@ -59,34 +66,41 @@ def _unfolded(text: str) -> list[tuple[int, str]]:
     return [(number, " ".join(parts)) for number, parts in lines if "".join(parts).strip()]
 
 
-def _people(line: str) -> list[tuple[str, str]]:
-    """Words with no address belong to the next one, as in "Berg, Ida <…>", or else to the last, as in two cells."""
-    people: list[tuple[str, str]] = []
-    words: list[str] = []
+def _people(line: str) -> Iterator[tuple[str, str]]:
+    """Names and addresses. In a mail program's list, a name with no address has an empty one."""
     pieces = [piece for cell in line.split("\t") for piece in (_PIECE.findall(cell) if "@" in cell else [cell])]
-    for piece in filter(str.strip, pieces):
+    pieces = [piece for piece in pieces if piece.strip()]
+    if "<" not in line and "@" in pieces[0] and "@" not in pieces[-1]:
+        pieces = _names_first(pieces)
+    words: list[str] = []
+    for piece in pieces:
         if "@" not in piece:
-            words.append(_clean(piece))
+            words.append(piece)
             continue
         for name, email in _in_piece(piece):
-            people.append(((" " if "\t" in line else ", ").join(filter(None, [*words, name])), email))
+            if name and words and "\t" not in line and (len(words) > 1 or f"{words[0]},{piece}" not in line):
+                yield _clean(words[0]), ""
+            surname_first = ", " if name and "\t" not in line else " "  # As in "Berg, Ida <…>".
+            yield surname_first.join(filter(None, [*map(_clean, words), name])), email
             words = []
-    if words and not people[-1][0]:
-        people[-1] = " ".join(words), people[-1][1]
-    return people
+    if words and "<" in line and "\t" not in line:
+        yield _clean(words[0]), ""
+
+
+def _names_first(pieces: list[str]) -> list[str]:
+    """From a row that gives each address and then its name."""
+    starts = [i for i, piece in enumerate(pieces) if "@" in piece]
+    return [own for start, end in pairwise([*starts, None]) for own in (*pieces[start:end][1:], pieces[start:end][0])]
 
 
 def _in_piece(piece: str) -> Iterator[tuple[str, str]]:
     """Text between separators is usually one address with its name. People also put only spaces between several."""
-    parts = re.findall(r"[^<>]*<[^<>]*>", piece) if piece.count("<") > 1 else [piece]
-    for part in parts:
-        name, email = parseaddr(re.sub(r"\([^()]*@[^()]*\)(?=.*<)|\S*@\S*(?=.*<)", "", part).replace("mailto:", ""))
-        if "<" in part or ("(" in part and _ADDRESS.fullmatch(email)):
-            yield _clean(name), email or part.strip()
-            continue
-        addresses = _ADDRESS.findall(part) or [part.strip()]
-        name = _clean(_ADDRESS.sub("", part)) if len(addresses) == 1 else ""
-        yield from ((name, address.strip("'")) for address in addresses)
+    for part in _UP_TO_AN_ADDRESS.findall(_DISPLAYED_ADDRESS.sub("", piece)):
+        written = _ADDRESS.findall(part)[0]
+        name, email = parseaddr(part)
+        if email != written or not name:  # It is not as the mail standard has it.
+            name = re.sub(r"[<>]|\[\s*\]", "", part.replace(written, ""))
+        yield _clean(name), written.strip("'")
 
 
 def _clean(name: str) -> str:

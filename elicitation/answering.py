@@ -17,7 +17,7 @@ from filedrawer.panel.pages import Answers, Page
 from filedrawer_web.erasing import overwrite_deleted
 
 withdrawn = Signal()
-"""Sent with the `survey` once an expert is erased, in the same transaction, for apps that keep anything of theirs."""
+"""Sent as an expert is erased, for apps that keep anything of theirs, with the `survey` and their `first_round`."""
 
 
 class Closed(Exception):
@@ -41,9 +41,9 @@ def erase(survey: Survey, **which: str) -> bool:
         now = lock(survey)
         experts = list(survey.experts.select_for_update().filter(**which))
         for expert in experts:
+            first_round = min(expert.responses.values_list("round", flat=True), default=now.round)
             expert.delete()
-        if experts:
-            withdrawn.send(Expert, survey=now)
+            withdrawn.send(Expert, survey=now, first_round=first_round)
             overwrite_deleted()
     return bool(experts)
 

@@ -61,8 +61,12 @@ class Survey(RestsOnReview):
     def outcome_changed(cls, review: Review) -> str:
         """A question cannot change under those who have answered it."""
         survey = cls.settled(review).select_for_update().first()
-        if not survey or (survey.outcome, survey.units) == (review.outcome, review.units):
+        if not survey:
             return ""
+        if (survey.outcome, survey.units) == (review.outcome, review.units):
+            benefits = review.wording.better.sign * review.effect_measure.to_analysis(survey.effects) > 0
+            check = "Experts have already answered it." if survey.locked else "Check its results under Survey, Edit."
+            return "" if benefits.any() else f"No result that the survey's Part B offers is now a benefit. {check}"
         if survey.locked:
             return (
                 f"Experts have already answered about {survey.outcome}, so the survey goes on asking about that. If "

@@ -50,7 +50,9 @@ class _Table:
 
 _TABLES = {
     "review": _Table(
-        Review, "pk", "title outcome units measure better treatments reference ordered typical first_run_at"
+        Review,
+        "pk",
+        "title outcome units measure better treatments reference ordered typical first_run_at last_run_number",
     ),
     "survey": _Table(
         Survey,
@@ -161,6 +163,7 @@ def read_archive(data: bytes, *, owner: User) -> Review:
 
 def _upgrade_format_1(document: dict[str, Any], archive: zipfile.ZipFile) -> None:
     (review,) = document["review"]
+    review["last_run_number"] = 0
     document["known_missing"] = []
     for data_set in document["data_sets"]:
         data_set["simulated"] = is_simulated(data_set["reading"])

@@ -29,6 +29,7 @@ from filedrawer import limits
 from filedrawer.analysing.warming import warming_steps
 from filedrawer.errors import InputError
 from filedrawer_site.child import begin
+from filedrawer_web.erasing import empty_the_log
 
 logger = logging.getLogger(__name__)
 
@@ -106,6 +107,7 @@ def tidy_up() -> None:
     ):
         if old.exists():
             old.delete()
+    empty_the_log()
 
 
 def be_child(kind: str, listener: socket.socket | None) -> None:

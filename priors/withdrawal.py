@@ -32,9 +32,9 @@ def forget_withdrawn(prior_sets: Iterable[Any]) -> None:
 
 
 @receiver(withdrawn)
-def _on_withdrawal(survey: Survey, **_: Any) -> None:
+def _on_withdrawal(survey: Survey, first_round: int, **_: Any) -> None:
     forget_withdrawn(survey.review.prior_sets.all())
-    if survey.round > 1:
+    if first_round < survey.round:
         # A median is one person's answer.
         feedback = quartile_feedback(survey.questionnaire, Desk.of(survey, survey.round - 1).panel)
         Survey.objects.filter(pk=survey.pk).update(feedback=feedback)

@@ -85,7 +85,7 @@ class RestsOnReview(models.Model):
 
     @classmethod
     def outcome_changed(cls, review: Review) -> str:
-        """Follows a change in the review's outcome or units, and returns anything that the team should know of it."""
+        """Follows a change in the outcome, its units or its direction. Returns anything that the team should know."""
         return ""
 
 

@@ -108,8 +108,9 @@ def _changed(invitation: Invitation, action: str, form: InvitationForm) -> str:
             return ""
         form.save()
         # The old link may have gone to whoever has the wrong address.
-        if "email" in form.changed_data and not (invitation.revoked or invitation.withdrawn):
+        if "email" in form.changed_data and not invitation.withdrawn:
             invitations.replace_link(invitation)
+            Invitation.objects.filter(pk=invitation.pk).update(revoked=invitation.revoked)
             return f"Saved. {replaced}"
     return "Saved."
 

@@ -220,6 +220,7 @@ def test_the_expert_the_team_and_the_next_round_agree_on_a_half_changed_answer(s
     open_next_round(survey, after=1, feedback={})
     page = client.get(address + "b1/").text
     assert "6 missing studies" in page and "30 missing" not in page and 'value="6"' in page
+    assert "count only once you send them" in client.get(address + "check/").text
 
 
 def test_erasing_twice_ends_on_the_same_page(link, client):

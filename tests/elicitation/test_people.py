@@ -1,13 +1,19 @@
 """Invitee lists, and each person's link."""
 
+import re
 import smtplib
+from contextlib import suppress
 
 import pytest
 from django.test import Client
+from hypothesis import given
+from hypothesis import strategies as st
 
 from accounts.users import account
 from elicitation import invitations
+from elicitation.address_lists import as_lines, read_people
 from elicitation.models import Invitation, Response
+from filedrawer.errors import InputError
 from reviews.models import Role
 from tests import making
 from tests.reading import page_text, press
@@ -22,6 +28,11 @@ LISTS = {
     "ida@example.org (Ida Berg), jo@example.org (Jo Cole)": "ida:Ida Berg|jo:Jo Cole",
     'Berg, Ida <ida@example.org>; "Cole, Jo" <jo@example.org>': "ida:Berg, Ida|jo:Cole, Jo",
     "Name\tEmail\nIda Berg\tida@example.org\nJo O'Cole\tjo@example.org": "ida:Ida Berg|jo:Jo O'Cole",
+    "To: Ida <ida@example.org>\njo@example.org\nCy Ng <cy@example.org>": "cy:Cy Ng|ida:Ida|jo:",
+    "To: a@example.org\nIda Berg\tida@example.org\nJo\tjo@example.org": "a:|ida:Ida Berg|jo:Jo",
+    "Ida <ida@example.org Jo <<jo@example.org\u200b": "ida:Ida|jo:Jo",
+    "ida@example.org, Ida Berg, jo@example.org, Jo Cole": "ida:Ida Berg|jo:Jo Cole",
+    "Ida Berg [mailto:ida@example.org]\nJo Cole [UCL] <jo@example.org>": "ida:Ida Berg|jo:Jo Cole [UCL]",
     "E-mail,Name\r\nida@example.org,Ída Berg\r\njo@example.org,Jo Cole\r\n": "ida:Ída Berg|jo:Jo Cole",
 }
 
@@ -44,8 +55,18 @@ def test_a_list_of_made_up_people_as_a_mail_program_or_spreadsheet_gives_it(page
     assert invited() == LISTS[text]
 
 
-def test_a_line_with_no_address_is_named(page):
-    assert "Line 2: 'nobody'" in page_text(press(page, "Check the list", people="a@example.org\nnobody").text)
+@pytest.mark.parametrize("line", ["nobody", "B <b@example.org>; nobody; C <c@example.org>", "<b@example.org>, nobody"])
+def test_a_name_with_no_address_is_reported(page, line):
+    assert "Line 2: 'nobody'" in page_text(press(page, "Check the list", people=f"a@example.org\n{line}").text)
+
+
+@given(st.lists(st.sampled_from([*' \t\n,;<>()"@', "To:", "Ida", " a@example.org ", " b@example.org "]), max_size=12))
+def test_an_address_is_never_dropped_in_silence(parts):
+    text = "".join(parts)
+    with suppress(InputError):
+        people = read_people(text)
+        assert read_people(as_lines(people)) == people
+        assert set(people) == set(re.findall(r"\w@example.org", text)) or re.search(r'[")]\s*<', text)
 
 
 def test_a_row_can_be_corrected_or_removed_before_and_after_it_is_added(page, owner):
@@ -88,6 +109,15 @@ def test_a_link_that_opens_answers_cannot_be_sent_to_another_address(page, surve
     making.answered_link(survey)
     assert "goes to no other address" in press(own_page(page), "Save", email="editor@example.org").text
     assert invited() == "expert:"
+
+
+def test_a_corrected_address_gets_a_new_link_even_while_it_is_revoked(page, survey):
+    old = making.link(survey)
+    Invitation.objects.update(revoked=True, mail=Invitation.Mail.SENT, mailed_round=1)
+    press(own_page(page), "Save", email="right@example.org")
+    assert Invitation.objects.get().revoked
+    Invitation.objects.update(revoked=False)
+    assert Client().get(old).status_code == 404 and invitations.audiences(survey)["invite"].count() == 1
 
 
 def test_revoking_the_open_link_is_confirmed_first(owner, review, survey):

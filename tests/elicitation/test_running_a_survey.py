@@ -222,4 +222,6 @@ def test_the_survey_follows_a_change_of_outcome_until_someone_has_answered(owner
 
     changed = press(owner.get(f"/reviews/{review.pk}/settings/"), "Save", outcome="relapse")
     assert "Experts have already answered about remission" in changed.text
+    changed = press(owner.get(f"/reviews/{review.pk}/settings/"), "Save", outcome="remission")
+    assert "Part B offers is now a benefit" in changed.text
     assert "relapse" not in owner.get(address + "practice/").text

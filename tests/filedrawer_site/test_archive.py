@@ -153,7 +153,7 @@ def test_an_archive_too_large_to_take_back_is_not_handed_out(review, owner, monk
     assert b"too large for an archive" in refused.content
     owner.post(f"/reviews/{review.pk}/runs/1/delete/")
     data = owner.get(f"/reviews/{review.pk}/archive.zip").content
-    assert read_archive(data, owner=account("owner@example.org")).data_sets.count() == 1
+    assert making.run(read_archive(data, owner=account("owner@example.org")), work=False).number == 2
 
 
 def test_one_too_large_to_upload_is_imported_by_a_command(review, monkeypatch, tmp_path):

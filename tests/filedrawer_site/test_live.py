@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sqlite3
 import threading
+from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
@@ -107,7 +109,8 @@ def test_two_workers_share_the_runs_and_finish_each_once(stage, tmp_path):
     assert stage.site.python(f"print({{(r.attempt, r.pieces.count() - r.steps) for r in {mine}}})") == "{(1, -1)}"
 
 
-def test_what_a_withdrawn_expert_wrote_is_in_no_file_of_the_sites(stage):
+@pytest.mark.parametrize("during_a_backup", [False, True])
+def test_what_a_withdrawn_expert_wrote_is_in_no_file_of_the_sites(stage, during_a_backup):
     def on_disk():
         return any(b"the only clinic in town" in path.read_bytes() for path in stage.site.home.glob("filedrawer.*"))
 
@@ -115,8 +118,14 @@ def test_what_a_withdrawn_expert_wrote_is_in_no_file_of_the_sites(stage):
     for total in (1, 2):
         expert.fetch("b1/", {"total": total, "reason": "I run the only clinic in town", "tab": "t"})
     assert on_disk() or SERVER
-    expert.fetch("withdraw/", {})
-    assert not on_disk()
+    if not during_a_backup or SERVER:
+        expert.fetch("withdraw/", {})
+        assert not on_disk()
+        return
+    with closing(sqlite3.connect(stage.site.home / "filedrawer.sqlite3")) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM reviews_review").fetchone()
+        expert.fetch("withdraw/", {})
+    assert wait_for(lambda: not on_disk(), 30)
 
 
 def test_secret_links_stay_out_of_the_log(stage):

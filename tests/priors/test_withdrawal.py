@@ -48,3 +48,14 @@ def test_the_next_rounds_median_is_worked_out_again_without_them(review, survey,
     owner.post(address + "withdraw/")
     survey.refresh_from_db()
     assert survey.feedback["b1"] == ["7 missing"]
+
+
+def test_a_newcomers_withdrawal_leaves_the_medians_alone(review, survey, owner):
+    making.panel(survey)
+    owner.post(f"/reviews/{review.pk}/priors/rounds/1/next/")
+    survey.refresh_from_db()
+    shown = survey.feedback
+    Decision.objects.create(expert=survey.experts.first(), weight=0, reason="Later")
+    owner.post(making.answered_link(survey) + "withdraw/")
+    survey.refresh_from_db()
+    assert shown["b1"] and survey.feedback == shown
