@@ -74,7 +74,9 @@ class Graph:
         if self._link == "log":
             # No risk is above 1. The level has a flat prior, so it can be bent smoothly to keep each study below that.
             steepness = 2 * pt.sqrt(study_sum(data.site_precision))
-            excess = steepness * eta[data.study_arms].max(axis=1)
+            # Not by max, whose gradient would count twice an arm that is repeated to fill its row.
+            arms = eta[data.study_arms]
+            excess = steepness * arms[pt.arange(arms.shape[0]), arms.argmax(axis=1)]
             eta -= (pt.softplus(excess) / steepness)[data.arm_study]
             self.add(-pt.softplus(excess))
         self.add(Events(self._link, data.events, data.others, data.time, data.is_rate).log_likelihood(eta, pt))

@@ -34,8 +34,10 @@ from filedrawer.engines.heterogeneity import TauDensity, TauPrior
 from filedrawer.engines.linear import Linear
 from filedrawer.engines.posterior import Draws, Named, Posterior
 from filedrawer.engines.problem import ONE, Problem, Tensor
+from filedrawer.engines.propagation import Propagated
 from filedrawer.engines.quadrature import integrate
 from filedrawer.engines.rows import Rows
+from filedrawer.engines.stand_ins import StandIns
 from filedrawer.measures import Array
 from filedrawer.models.arm_table import ArmTable
 from filedrawer.models.base import JagsPart, Model, Variant
@@ -80,7 +82,7 @@ class Regression(Model):
         )
 
     def jags(self, inputs: Inputs, variant: Variant, table: ArmTable) -> JagsPart:
-        terms = _Terms(inputs.likelihood_rows)
+        terms, _ = inputs.once(_terms_and_sites)
         own = self.fit(inputs, variant).distribution
         assert isinstance(own, Draws)
         shifts = terms.shifts(float(np.median(own.tau)))
@@ -151,8 +153,22 @@ class _Terms:
         return draws["d"] + slopes @ self.shifts(float(np.median(draws["tau"]))).T
 
 
+def _terms_and_sites(inputs: Inputs) -> tuple[_Terms, StandIns | None]:
+    """The slopes move small studies' arms far. So a first fit gives tau and sigma, and sites are fitted again there."""
+    first = _Terms(inputs.likelihood_rows)
+    if not inputs.counts:
+        return first, None
+    pilot = _draw_exactly(first, inputs.tau_prior, inputs.rng())
+    tau, sigma = (float(np.median(pilot[name])) for name in ("tau", "sigma"))
+    departures = first.belongs * inputs.rows.se[:, None]
+    contrasts = np.column_stack([inputs.rows.contrasts, departures.sum(axis=1), departures])
+    sds = first.whole.design.per_column(d=vague_sds(inputs.network), slope=SLOPE_SD, departures=sigma)
+    stand_ins = Propagated(inputs.rows, inputs.counts, contrasts, EffectPriors.centred(sds)).stand_ins(tau)
+    return _Terms(stand_ins.rows), stand_ins
+
+
 def _fit_both_variants(inputs: Inputs) -> dict[Variant, Posterior]:
-    terms = _Terms(inputs.likelihood_rows)
+    terms, stand_ins = inputs.once(_terms_and_sites)
     if inputs.engine == "exact":
         draws = _draw_exactly(terms, inputs.tau_prior, inputs.rng())
         sampling = exact.INDEPENDENT
@@ -165,7 +181,7 @@ def _fit_both_variants(inputs: Inputs) -> dict[Variant, Posterior]:
     few = {name: summaries.thinned(values) for name, values in draws.items()}
     slopes = (few["slope"][:, None] + few["departures"]) @ terms.belongs.T
     contrasts = few["d"] @ terms.rows.contrasts.T + slopes * terms.rows.se
-    deviance = summaries.deviance_of_draws(inputs.rows, contrasts, few["tau"][:, None], inputs.stand_ins)
+    deviance = summaries.deviance_of_draws(inputs.rows, contrasts, few["tau"][:, None], stand_ins)
     informed = terms.identified
     notes = () if informed else ("No comparison has studies of different precision, so the slope is only its prior.",)
 
