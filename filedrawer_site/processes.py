@@ -29,7 +29,7 @@ from filedrawer import limits
 from filedrawer.analysing.warming import warming_steps
 from filedrawer.errors import InputError
 from filedrawer_site.child import begin
-from filedrawer_web.erasing import empty_the_log
+from filedrawer_web.erasing import retry_overwriting
 
 logger = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ def tidy_up() -> None:
     ):
         if old.exists():
             old.delete()
-    empty_the_log()
+    retry_overwriting()
 
 
 def be_child(kind: str, listener: socket.socket | None) -> None:
