@@ -153,6 +153,7 @@ TABLE_5 = {
 }
 
 
+@pytest.mark.slow
 def test_bryants_seven_scenarios_can_be_built(team):
     for name, priors in TABLE_5.items():
         team.goto("/reviews/1/scenarios/new/")

@@ -143,10 +143,10 @@ QUESTIONNAIRE = Questionnaire.of(
 def test_fuzzed_answers():
     def summarise(data):
         sheet = answer_sheets.open_sheet(data)
-        found = answer_sheets.read_answers(sheet, answer_sheets.guess_columns(sheet), QUESTIONNAIRE)
+        found = answer_sheets.read_answers(sheet, answer_sheets.guess_columns(sheet), QUESTIONNAIRE, rescale=True)
         assert found and all(map(QUESTIONNAIRE.summaries, found.values()))
 
-    table = "expert,comparison,question,size,effect,answer|1,A,chance,100,,55|1,A,total,,,3|1,A,count,200,0.8,2"
+    table = "expert,comparison,question,size,effect,answer|1,A,chance,100,,55|1,A,total,,,3|1,A,count,200,0.8,3"
     taken, refused = outcomes(damaged(table), summarise, 400)
     assert taken >= 20 and refused >= 100
 

@@ -47,6 +47,7 @@ def test_a_truncated_sqlite_file_is_set_aside_and_restored(tmp_path, share):
     assert [path.read_bytes() for path in tmp_path.glob("*.damaged")] == [damaged]
 
 
+@pytest.mark.slow
 def test_an_upgrade_is_rolled_back_and_its_own_backup_is_refused(stopped, tmp_path):
     role = f"reader_{secrets.token_hex(4)}"
     if SERVER:

@@ -156,6 +156,7 @@ del os.nice, os.fork, os.setsid, os.killpg
 """
 
 
+@pytest.mark.slow
 def test_the_site_needs_none_of_the_calls_that_windows_lacks(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(AS_ON_WINDOWS)
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))

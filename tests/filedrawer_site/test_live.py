@@ -65,6 +65,7 @@ def test_killing_the_web_process_loses_nothing_acknowledged(stage):
     assert not set(webs) & set(stage.site.children("web"))
 
 
+@pytest.mark.slow
 def test_a_run_survives_its_worker_being_killed(stage):
     untouched = stage.start_run()
     wait_for(lambda: stage.state(untouched) == "finished")
@@ -95,6 +96,7 @@ def test_a_backup_restored_on_a_live_server_gives_the_same_report(stage, tmp_pat
     wait_for(lambda: stage.state(later) == "finished")
 
 
+@pytest.mark.slow
 def test_two_workers_share_the_runs_and_finish_each_once(stage, tmp_path):
     """On PostgreSQL the second worker has an empty home of its own, as on another host."""
     with Site(tmp_path if SERVER else stage.site.home, stage.site.settings) as other:
@@ -162,6 +164,7 @@ def test_behind_https_the_defaults_are_safe(tmp_path):
         Site(tmp_path, {"FILEDRAWER_URL": "http://review.example.org"}).run("check")
 
 
+@pytest.mark.slow
 def test_the_web_process_never_imports_pymc(stage):
     run = stage.start_run()
     wait_for(lambda: stage.state(run) == "finished")
