@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from filedrawer.api import fit, read_studies
 from tests import making, reference
 from tests.browser.answering import answer_everything, consent
 from tests.browser.conftest import PHONE, audit, follow, press
@@ -135,7 +136,11 @@ def test_473_trials_run_through_every_model(team, site):
 
     results = team.request.get(team.url + "files/results.json").json()
     assert "failures" not in results
-    assert len({fit["model"] for fit in results["results"]}) == 11
-    assert all(fit["reliable"] for fit in results["results"])
-    jags = next(row for row in reference.other_fits() if "cipriani" in row["studies"])["effects"]["agomelatine"]
-    assert results["results"][0]["effects"]["agomelatine"]["mean"] == pytest.approx(jags["mean"], abs=0.1 * jags["sd"])
+    assert len({own["model"] for own in results["results"]}) == 11
+    assert all(own["reliable"] for own in results["results"])
+    shown = {own["model"]: own["effects"]["agomelatine"]["mean"] for own in results["results"]}
+    netmeta = next(row for row in reference.other_fits() if "cipriani" in row["studies"] and "q" in row)
+    assert shown["frequentist"] == pytest.approx(netmeta["effects"]["agomelatine"]["mean"], abs=1e-4)
+    network = read_studies(studies, measure="OR", better="higher", reference="placebo")
+    binomial = fit(network, engine="pymc").effects["agomelatine"]
+    assert shown["standard"] == pytest.approx(binomial.mean, abs=0.1 * binomial.sd)
