@@ -138,7 +138,7 @@ def test_473_trials_run_through_every_model(team, site):
     assert "failures" not in results
     assert len({own["model"] for own in results["results"]}) == 11
     assert all(own["reliable"] for own in results["results"])
-    shown = {own["model"]: own["effects"]["agomelatine"]["mean"] for own in results["results"]}
+    shown = {own["model"]: own["effects"]["agomelatine"]["mean"] for own in results["results"] if not own["scenario"]}
     netmeta = next(row for row in reference.other_fits() if "cipriani" in row["studies"] and "q" in row)
     assert shown["frequentist"] == pytest.approx(netmeta["effects"]["agomelatine"]["mean"], abs=1e-4)
     network = read_studies(studies, measure="OR", better="higher", reference="placebo")
